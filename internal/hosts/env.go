@@ -1,0 +1,39 @@
+// Package hosts describes a coding agent as it is installed on a machine. Each agent has a
+// package below this one, and package registry lists them.
+package hosts
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Env is the place that a command works on. Nothing below cmd reads the process's own
+// environment, so that a test can describe any machine.
+type Env struct {
+	Home    string   // the user's home folder
+	Project string   // the project's root, absolute and with links resolved
+	Dir     string   // where an agent would be started: Project, or a folder inside it
+	Vars    []string // the environment, as NAME=value
+}
+
+// Lookup returns an environment variable and whether it is set.
+func (e Env) Lookup(name string) (string, bool) {
+	for _, pair := range slices.Backward(e.Vars) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Get returns an environment variable, or "" when it is not set.
+func (e Env) Get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}
+
+// System places the path of a managed file under FAILSHUT_SYSTEM_ROOT.
+func (e Env) System(path string) string {
+	return filepath.Join(e.Get("FAILSHUT_SYSTEM_ROOT"), path)
+}
