@@ -118,6 +118,8 @@ func geminiQuote(value string) string {
 		return escaped.String()
 	}
 	switch {
+	case strings.Contains(value, "'") && strings.Contains(value, "!"):
+		return "'" + strings.ReplaceAll(value, "'", `'"'"'`) + "'"
 	case strings.Contains(value, "'"):
 		return `"` + escape("\"\\$`") + `"`
 	case strings.ContainsAny(value, "\"\\ \t\n\r"):
