@@ -1,0 +1,216 @@
+package hosts
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// Prompt opens every scripted conversation. The user's prompt hooks see it.
+const Prompt = "Run the scripted step."
+
+// NewCall makes a call whose input has only strings.
+func NewCall(tool string, input map[string]string) Call {
+	text, _ := json.Marshal(input) // strings always encode
+	return Call{Tool: tool, Input: text}
+}
+
+// A Script plays the model. Given what the agent has told it about each call so far, it returns
+// the next call, or nil to end the turn.
+type Script func(told []string) *Call
+
+// Calls is the script that makes these calls in order, whatever comes of them.
+func Calls(calls ...Call) Script {
+	return func(told []string) *Call {
+		if len(told) >= len(calls) {
+			return nil
+		}
+		return &calls[len(told)]
+	}
+}
+
+// A Session is one run of a real agent against a scripted model on loopback.
+type Session struct {
+	Program string   // the agent's executable
+	Dir     string   // where it starts
+	Vars    []string // its whole environment, less what points it at the model
+	Args    []string // further arguments
+	Scratch string   // an empty folder for the run's own files
+	Script  Script
+
+	// Approve names tools that run without a prompt. For the rest the settings decide, and
+	// every prompt is declined.
+	Approve []string
+	// Interactive asks for the agent's interface that shows hook messages, where it has two.
+	Interactive bool
+}
+
+// A Launch is how an agent is started for a session.
+type Launch struct {
+	Args []string
+	Vars []string
+	// Converse, if set, talks to the agent until the turn is over.
+	Converse func(stdin io.Writer, stdout io.Reader) error
+}
+
+// A Driver starts one agent and speaks its model's protocol.
+type Driver interface {
+	// Program is the name of the agent's executable.
+	Program() string
+	// ShellCall is how the agent's model asks for a shell command.
+	ShellCall(command string) Call
+	// Launch points the agent at the model that listens on url.
+	Launch(s Session, url string) Launch
+	// Told reads a request for what the agent says of each scripted call so far. It reports
+	// false for a side request, such as a warm-up.
+	Told(request []byte) (told []string, ok bool)
+	// Respond answers a request with the call of that number, or ends the turn if call is nil.
+	Respond(w http.ResponseWriter, r *http.Request, number int, call *Call)
+}
+
+// A Conversation is what came of a session.
+type Conversation struct {
+	Told     []string // what the model was told about each call that it heard back on
+	Requests []string // the body of every request to the model
+	Stdout   string   // the agent's events, one JSON object a line
+	Stderr   string
+	Exit     int
+}
+
+// Drive runs a session to its end. Calls that nothing stops really run.
+func Drive(ctx context.Context, d Driver, s Session) (Conversation, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return Conversation{}, fmt.Errorf("can't start the scripted model: %w", err)
+	}
+	m := &model{driver: d, script: s.Script}
+	server := &http.Server{Handler: m, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	defer server.Close()
+
+	c, err := s.Run(ctx, d.Launch(s, "http://"+listener.Addr().String()))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	c.Told, c.Requests = m.told, m.requests
+	return c, err
+}
+
+// Run starts the agent and waits for it. It fills in the agent's output and exit code.
+func (s Session) Run(ctx context.Context, l Launch) (Conversation, error) {
+	// Files, not pipes: a hook that outlives the agent must not hold the run open.
+	stdout, err := os.CreateTemp(s.Scratch, "stdout")
+	if err != nil {
+		return Conversation{}, err
+	}
+	defer stdout.Close()
+	stderr, err := os.CreateTemp(s.Scratch, "stderr")
+	if err != nil {
+		return Conversation{}, err
+	}
+	defer stderr.Close()
+
+	cmd := exec.CommandContext(ctx, s.Program, l.Args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = s.Dir, slices.Concat(s.Vars, l.Vars), stderr
+	Detach(cmd)
+	if l.Converse == nil {
+		cmd.Stdout = stdout
+		err = cmd.Run()
+	} else {
+		err = converse(cmd, l.Converse, stdout)
+	}
+	out, _ := os.ReadFile(stdout.Name())
+	errs, _ := os.ReadFile(stderr.Name())
+	c := Conversation{Stdout: string(out), Stderr: string(errs), Exit: cmd.ProcessState.ExitCode()}
+	if ctx.Err() != nil {
+		return c, fmt.Errorf("%s did not finish: %w", filepath.Base(s.Program), context.Cause(ctx))
+	}
+	if c.Exit > 0 {
+		return c, nil
+	}
+	return c, err
+}
+
+func converse(cmd *exec.Cmd, talk func(io.Writer, io.Reader) error, record io.Writer) error {
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	talkErr := talk(stdin, io.TeeReader(stdout, record))
+	stdin.Close()
+	if err := cmd.Wait(); err != nil {
+		return err
+	}
+	return talkErr
+}
+
+// model serves a script in an agent's protocol.
+type model struct {
+	driver Driver
+	script Script
+
+	mu       sync.Mutex
+	told     []string
+	requests []string
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil || r.Method != http.MethodPost {
+		http.NotFound(w, r)
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = append(m.requests, string(body))
+	var call *Call
+	// A request that knows less than an earlier one is not from the scripted conversation.
+	if told, ok := m.driver.Told(body); ok && len(told) >= len(m.told) {
+		m.told = told
+		call = m.script(told)
+	}
+	m.driver.Respond(w, r, len(m.told), call)
+}
+
+// An Object is a JSON object of a model's protocol.
+type Object map[string]any
+
+// Stream answers with server-sent events. An event is named by its "type", if it has one.
+func Stream(w http.ResponseWriter, events ...Object) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		if name, ok := event["type"]; ok {
+			fmt.Fprintf(w, "event: %s\n", name)
+		}
+		data, _ := json.Marshal(event) // a call's input was JSON already
+		fmt.Fprintf(w, "data: %s\n\n", data)
+	}
+}
+
+// Text reads a tool's result, which is a string or a list of parts.
+func Text(result gjson.Result) string {
+	var parts []string
+	for _, part := range result.Array() {
+		parts = append(parts, cmp.Or(part.Str, part.Get("text").Str))
+	}
+	return strings.Join(parts, "\n")
+}
