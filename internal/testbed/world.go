@@ -76,7 +76,8 @@ func newWorld(t testing.TB, root string) *World {
 		w.link(Program(t, name), name)
 	}
 	for _, name := range []string{"node", "jq", "git", "python3"} {
-		if path, err := exec.LookPath(name); err == nil && w.lookPath(name) == "" {
+		_, found := w.Env().LookPath(name)
+		if path, err := exec.LookPath(name); err == nil && !found {
 			w.link(path, name)
 		}
 	}
@@ -94,15 +95,6 @@ func (w *World) link(program, name string) {
 	w.t.Helper()
 	_ = os.Remove(filepath.Join(w.Bin, name))
 	w.check(os.Symlink(program, filepath.Join(w.Bin, name)))
-}
-
-func (w *World) lookPath(name string) string {
-	for _, dir := range filepath.SplitList(w.Env().Get("PATH")) {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return path
-		}
-	}
-	return ""
 }
 
 // Env describes the world to the packages below cmd. Its Vars are the whole environment.
@@ -188,7 +180,8 @@ func (w *World) Command(name string, args ...string) *exec.Cmd {
 	w.t.Helper()
 	path := name
 	if !strings.Contains(name, "/") {
-		if path = w.lookPath(name); path == "" {
+		var found bool
+		if path, found = w.Env().LookPath(name); !found {
 			w.t.Fatalf("%s is not on the world's PATH", name)
 		}
 	}
