@@ -1,0 +1,138 @@
+package shim
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"failshut/agents"
+	"failshut/modes"
+)
+
+// argv returns the program and arguments to start.
+func (c *call) argv() []string {
+	if c.Shell {
+		return c.agent.ShellCommand(c.Command[0], os.LookupEnv)
+	}
+	return c.Command
+}
+
+// scripts returns the files that must be there: those of --script, else the command's own.
+func (c *call) scripts() []string {
+	switch {
+	case len(c.Scripts) > 0 || c.Shell || len(c.Command) == 0:
+		return c.Scripts
+	case len(c.Command) > 1 && isInterpreter(c.Command[0]) && isScriptName(c.Command[1]):
+		return c.Command[1:2]
+	case isPath(c.Command[0]):
+		return c.Command[:1]
+	}
+	return nil
+}
+
+func isInterpreter(program string) bool {
+	name := strings.TrimRight(filepath.Base(program), "0123456789.")
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "python", "node", "bun", "ruby", "perl"}, name)
+}
+
+func isScriptName(word string) bool {
+	extensions := []string{".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1"}
+	return !strings.HasPrefix(word, "-") && slices.Contains(extensions, filepath.Ext(word))
+}
+
+func isPath(word string) bool { return filepath.Base(word) != word }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// preflight finds what would make the hook pass without looking, and picks the folder to run in.
+func (c *call) preflight() *modes.Failure {
+	scripts := c.scripts()
+	relative := scripts
+	if !c.Shell && isPath(c.Command[0]) {
+		relative = append(slices.Clone(scripts), c.Command[0])
+	}
+	for _, script := range relative {
+		// The agent has run cd, and the hook would stop guarding where it stands.
+		if !filepath.IsAbs(script) && !exists(script) && exists(filepath.Join(c.projectRoot(), script)) {
+			c.dir = c.projectRoot()
+		}
+	}
+	for _, script := range scripts {
+		if problem := scriptProblem(c.inHookDir(script)); problem != "" {
+			return modes.Fail(modes.HookMissing, "%s %s", script, problem)
+		}
+	}
+	for _, program := range c.Needs {
+		if _, found := findProgram(program); !found {
+			kind := modes.DependencyMissing
+			if program == c.Command[0] {
+				kind = modes.HookMissing
+			}
+			return modes.Fail(kind, "%s is not on PATH", program)
+		}
+	}
+	return nil
+}
+
+func (c *call) inHookDir(path string) string {
+	if c.dir == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.dir, path)
+}
+
+func scriptProblem(path string) string {
+	const shortFile = 128
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "does not exist"
+	case err != nil:
+		return "can't be reached: " + errors.Unwrap(err).Error()
+	case info.Mode().IsRegular() && info.Size() <= shortFile:
+		text, err := os.ReadFile(path)
+		if err == nil && len(bytes.Trim(text, " \t\r\n\x00"+agents.BOM)) == 0 {
+			return "is empty"
+		}
+	}
+	return ""
+}
+
+// findProgram searches PATH as a shell does, for which "." in PATH is no error.
+func findProgram(name string) (string, bool) {
+	path, err := exec.LookPath(name)
+	return path, err == nil || errors.Is(err, exec.ErrDot)
+}
+
+// whyNotStarted explains an error from starting a file. The system's own words mislead: it says
+// "no such file" of a script that is there when the interpreter is not.
+func whyNotStarted(name, path string, err error) *modes.Failure {
+	info, statErr := os.Stat(path)
+	switch {
+	case errors.Is(statErr, fs.ErrNotExist):
+		return modes.Fail(modes.HookMissing, "%s does not exist", name)
+	case statErr == nil && info.IsDir():
+		return modes.Fail(modes.HookMissing, "%s is a folder", name)
+	case errors.Is(err, fs.ErrPermission):
+		return modes.Fail(modes.HookMissing, "%s is not executable (run chmod +x on it)", name)
+	case !errors.Is(err, fs.ErrNotExist):
+		return modes.Fail(modes.HookMissing, "%s can't be started: %v", name, err)
+	}
+	text, _ := os.ReadFile(path) // without it, the last message is all that can be said
+	first, _, _ := bytes.Cut(text, []byte("\n"))
+	switch {
+	case !bytes.HasPrefix(first, []byte("#!")):
+		return modes.Fail(modes.HookMissing, "%s can't be started: its loader or interpreter is absent", name)
+	case bytes.HasSuffix(first, []byte("\r")):
+		return modes.Fail(modes.HookMissing, "%s has Windows (CRLF) line endings: its first line is %q", name, first)
+	}
+	return modes.Fail(modes.HookMissing, "the interpreter of %s is absent: its first line is %q", name, first)
+}

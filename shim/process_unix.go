@@ -1,0 +1,73 @@
+//go:build unix
+
+package shim
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// process is a hook, as the leader of a process group. Package os would first start a second
+// process, only to learn what the kernel supports.
+type process struct{ pid int }
+
+func startProcess(path string, argv, env []string, dir string, streams [3]*os.File) (*process, error) {
+	attributes := &syscall.SysProcAttr{Setpgid: true}
+	keepTrack(attributes)
+	pid, err := syscall.ForkExec(path, argv, &syscall.ProcAttr{
+		Dir: dir, Env: env, Sys: attributes,
+		Files: []uintptr{streams[0].Fd(), streams[1].Fd(), streams[2].Fd()},
+	})
+	return &process{pid}, err
+}
+
+// wait returns the exit code as a shell gives it, with 128+n for signal n.
+func (p *process) wait() (int, error) {
+	var status syscall.WaitStatus
+	_, err := syscall.Wait4(p.pid, &status, 0, nil)
+	for errors.Is(err, syscall.EINTR) {
+		_, err = syscall.Wait4(p.pid, &status, 0, nil)
+	}
+	if status.Signaled() {
+		return exitSignalBase + int(status.Signal()), err
+	}
+	return status.ExitStatus(), err
+}
+
+func (p *process) signal(with os.Signal) {
+	if number, ok := with.(syscall.Signal); ok {
+		_ = syscall.Kill(-p.pid, number) // the group may be gone
+	}
+}
+
+func (p *process) killAll() {
+	p.signal(syscall.SIGKILL)
+	killStrays()
+}
+
+func signalName(signal syscall.Signal) string {
+	return cmp.Or(unix.SignalName(signal), signal.String())
+}
+
+// readWaiting returns what is in a pipe now.
+func readWaiting(pipe *os.File) []byte {
+	const largestPipe = 1 << 20
+	data, n := make([]byte, largestPipe), 0
+	if conn, err := pipe.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), data) }) // an error is "nothing there"
+	}
+	return data[:max(n, 0)]
+}
+
+// discardRest hands a pipe to a reader that outlives the shim. Without one, the hook's background
+// job would die of SIGPIPE at its next write.
+func discardRest(pipe *os.File) {
+	reader := exec.Command("/bin/sh", "-c", "command -p cat")
+	reader.Stdin, reader.Dir, reader.SysProcAttr = pipe, "/", &syscall.SysProcAttr{Setsid: true}
+	_ = reader.Start() // the verdict doesn't depend on it
+}

@@ -1,0 +1,70 @@
+package shim
+
+import (
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"failshut/agents"
+	"failshut/modes"
+	"failshut/payloadlog"
+)
+
+const (
+	// stdinPatience is how long stdin may stay open and silent. Agents write a payload at once.
+	stdinPatience = 5 * time.Second
+	usualPayload  = 64 << 10
+)
+
+// read returns the payload, or as much of it as came. Reading an inherited pipe can't be
+// interrupted, so it happens in the background and is abandoned.
+func (c *call) read(stdin io.Reader) ([]byte, *modes.Failure) {
+	var soFar atomic.Pointer[[]byte]
+	var readErr error
+	soFar.Store(new([]byte))
+	done := c.watch.start(func() { readErr = readAll(stdin, func(data []byte) { soFar.Store(&data) }) })
+	for seen := 0; ; {
+		var failure *modes.Failure
+		select {
+		case <-done:
+			if readErr != nil {
+				failure = modes.Fail(modes.UnreadableInput, "%v", readErr)
+			}
+		case by := <-c.watch.signals:
+			failure = interrupted(by)
+		case failure = <-c.watch.failures:
+		case <-time.After(min(c.timeLeft(), stdinPatience)):
+			switch size := len(*soFar.Load()); {
+			case c.timeLeft() <= 0:
+				failure = modes.Fail(modes.TimedOut, "its input was still open at the deadline of %s", c.limit())
+			case size == seen:
+				failure = modes.Fail(modes.UnreadableInput, "stdin stayed open and silent for %s", stdinPatience)
+			default:
+				seen = size
+				continue
+			}
+		}
+		return *soFar.Load(), failure
+	}
+}
+
+// readAll reads to the end, or to one byte past the limit, and reports progress. A large payload
+// gets room for the largest at once: pages that are never written cost nothing, and copies do.
+func readAll(from io.Reader, progress func([]byte)) error {
+	data := make([]byte, 0, usualPayload)
+	for len(data) <= agents.MaxPayloadBytes {
+		if len(data) == cap(data) {
+			data = append(make([]byte, 0, agents.MaxPayloadBytes+2*payloadlog.MaxKeptOutput), data...)
+		}
+		n, err := from.Read(data[len(data):min(cap(data), agents.MaxPayloadBytes+1)])
+		data = data[:len(data)+n]
+		progress(data)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package shim
+
+import (
+	"cmp"
+	"os"
+	"time"
+
+	"failshut/agents"
+	"failshut/payloadlog"
+)
+
+// record writes the run to the log, and gives up on a disk that is stuck: the agent waits for the
+// exit code, and must get it before its own timeout.
+func (c *call) record(verdict Verdict) {
+	const leastWait, mostWait = 100 * time.Millisecond, time.Second
+	done := c.watch.start(func() { _ = c.append(verdict) }) // the log never changes a verdict
+	select {
+	case <-done:
+	case <-time.After(min(max(c.timeLeft(), leastWait), mostWait)):
+	}
+}
+
+func (c *call) append(verdict Verdict) error {
+	log, err := payloadlog.Open(os.Getenv)
+	if err != nil {
+		return err
+	}
+	record := payloadlog.Record{
+		Agent: c.agent.Name, Event: cmp.Or(c.payload.Event, c.event.Name), Tool: c.payload.Tool,
+		Hook: c.name(), Command: payloadlog.Digest(c.Command), Mode: c.Mode, Project: c.projectRoot(),
+		Outcome: verdict.Outcome(), Detail: excerpt(verdict.Reason), Refusal: verdict.Decision == agents.Refuse,
+		Exit: payloadlog.NoExit, Duration: time.Since(c.started), Bytes: len(c.raw),
+	}
+	if event, known := c.agent.EventLike(record.Event); known {
+		record.Event = event.Name
+	}
+	if scripts := c.scripts(); len(scripts) > 0 {
+		record.Script = scripts[0]
+	}
+	if verdict.Failure != nil {
+		record.Failure, record.Detail = verdict.Failure.Kind, verdict.Failure.Detail
+	}
+	body := payloadlog.Body{Payload: c.raw}
+	if len(c.raw) > agents.MaxPayloadBytes {
+		body.Payload = c.raw[:usualPayload] // endless input must not flush the log
+	}
+	if c.answer != nil {
+		record.Exit, body.Stdout, body.Stderr = c.answer.Exit, c.answer.Stdout, c.answer.Stderr
+	}
+	return log.Append(record, body)
+}

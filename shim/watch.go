@@ -1,0 +1,61 @@
+package shim
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"failshut/modes"
+)
+
+// watch collects what can cut a call short from outside its own flow.
+type watch struct {
+	signals  chan os.Signal
+	failures chan *modes.Failure
+}
+
+func newWatch() *watch {
+	w := &watch{make(chan os.Signal, 1), make(chan *modes.Failure, 1)}
+	for _, stop := range []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT} {
+		// A signal that the agent ignores must stay ignored for the hook.
+		if !signal.Ignored(stop) {
+			signal.Notify(w.signals, stop)
+		}
+	}
+	// Otherwise a reply that nobody reads kills the shim. Ignoring the signal would leak to the hook.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return w
+}
+
+// start runs work in the background, and closes the channel when it has ended well. A panic there
+// would exit with 2, which is a refusal in every mode, so it becomes a failure instead.
+func (w *watch) start(work func()) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				w.fail(panicked(cause))
+			}
+		}()
+		work()
+		close(done)
+	}()
+	return done
+}
+
+// fail keeps the first failure.
+func (w *watch) fail(failure *modes.Failure) {
+	select {
+	case w.failures <- failure:
+	default:
+	}
+}
+
+func panicked(cause any) *modes.Failure {
+	return modes.Fail(modes.ShimError, "failshut-shim %s panicked: %v", Version(), cause)
+}
+
+func interrupted(by os.Signal) *modes.Failure {
+	number, _ := by.(syscall.Signal)
+	return modes.Fail(modes.ShimError, "failshut-shim was stopped by %s before the hook had answered", signalName(number))
+}
