@@ -2,7 +2,10 @@ package payloadlog
 
 import (
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -20,22 +23,58 @@ func (l *Log) Prune() (int64, error) {
 // that it freed.
 func (l *Log) Erase() (int64, error) {
 	size, err := l.Size()
+	if size > 0 {
+		err = errors.Join(err, write(l.erasedMarker(), os.O_TRUNC, nil))
+	}
 	return size, errors.Join(err, os.RemoveAll(l.segmentsDir()), os.RemoveAll(l.hooksDir()))
+}
+
+// erasedMarker is an empty file whose time says from when on the log is complete.
+func (l *Log) erasedMarker() string { return filepath.Join(l.Dir, "erased") }
+
+// ErasedAt returns when the log was last erased, or the zero time. Hooks may have run before then
+// without a trace.
+func (r *Reader) ErasedAt() time.Time {
+	if info, err := os.Stat(r.log.erasedMarker()); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }
 
 // Size returns the room that the log takes on disk.
 func (l *Log) Size() (int64, error) {
 	segments, err := l.segments()
-	size := l.hooksSize()
+	folders, foldersErr := l.projectFolders()
+	var size int64
+	for _, folder := range folders {
+		size += folder.size()
+	}
 	for _, s := range segments {
 		size += s.size()
 	}
-	return size, err
+	return size, errors.Join(err, foldersErr)
 }
 
-func (l *Log) hooksSize() int64 {
-	files, _ := os.ReadDir(l.hooksDir()) // none yet, if it can't be read
-	return int64(len(files)) * diskBlock
+func (f projectFolder) size() int64 { return int64(1+len(f.files)) * diskBlock }
+
+// pruneProjects forgets the hooks of a project that is gone, such as a worktree, once its last run
+// is too old. It returns the room that the others take.
+func (l *Log) pruneProjects(now time.Time) (int64, error) {
+	folders, err := l.projectFolders()
+	var size int64
+	for _, folder := range folders {
+		isRecent := func(path string) bool {
+			info, err := os.Stat(path)
+			return err != nil || now.Sub(info.ModTime()) <= l.MaxAge
+		}
+		_, statErr := os.Stat(folder.project)
+		if folder.project != "" && errors.Is(statErr, fs.ErrNotExist) && !slices.ContainsFunc(folder.files, isRecent) {
+			err = errors.Join(err, os.RemoveAll(folder.path))
+		} else {
+			size += folder.size()
+		}
+	}
+	return size, err
 }
 
 func (l *Log) expired(s segment, now time.Time) bool { return now.Sub(s.start) > l.MaxAge }
@@ -43,8 +82,8 @@ func (l *Log) expired(s segment, now time.Time) bool { return now.Sub(s.start) >
 // prune drops what is too old, and then the oldest routine records before any notable one, until
 // headroom is free.
 func (l *Log) prune(segments []segment, now time.Time, headroom int64) (freed int64, err error) {
-	// A great many hooks must not crowd out the records.
-	total := min(l.hooksSize(), l.MaxBytes/4)
+	total, err := l.pruneProjects(now)
+	total = min(total, l.MaxBytes/4) // a great many hooks must not crowd out the records
 	sizes := map[string]int64{}
 	for _, s := range segments {
 		size := s.size()

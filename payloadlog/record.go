@@ -85,9 +85,9 @@ func Digest(words []string) string {
 	return strconv.FormatUint(hash.Sum64(), 36)
 }
 
-// hookKey is the same for all runs of one configured hook in one project.
+// hookKey is the same for all runs of one configured hook on one tool in one project.
 func (r Record) hookKey() string {
-	return Digest([]string{r.Agent, r.Event, r.Hook, r.Command, r.Project})
+	return Digest([]string{r.Agent, r.Event, r.Hook, r.Command, r.Tool, r.Project})
 }
 
 // encode returns the record as a line of JSON. What a scan needs comes first.

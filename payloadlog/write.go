@@ -49,7 +49,7 @@ func (l *Log) Append(record Record, body Body) error {
 	}
 	// The line break in front ends whatever a killed writer left unfinished.
 	indexErr := write(target.path+indexExt, os.O_APPEND, slices.Concat([]byte("\n"), line))
-	latest := filepath.Join(l.hooksDir(), record.hookKey())
+	latest := filepath.Join(l.hooksDir(), Digest([]string{record.Project}), record.hookKey())
 	err = errors.Join(pruneErr, bodyErr, indexErr, write(latest+runExt, 0, line))
 	if record.Refusal {
 		err = errors.Join(err, write(latest+refusalExt, 0, line))
