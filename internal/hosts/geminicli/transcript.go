@@ -103,9 +103,12 @@ func (r *callReader) read(line []byte) error {
 // mayMatter tells, without parsing the line, whether it may hold a call that the sink wants.
 func (r *callReader) mayMatter(line []byte) bool {
 	_, rest, found := bytes.Cut(line, []byte(`Calls"`)) // the end of "toolCalls", from a rare byte
-	for found {
+	for first := true; found; first = false {
 		tool := hosts.Peek(rest, "name")
-		if tool != nil && hosts.MayFollow(line, r.to.Since(string(tool))) {
+		if tool == nil {
+			return first // a list without a name is for the parser to judge
+		}
+		if hosts.MayFollow(line, r.to.Since(string(tool))) {
 			return true
 		}
 		_, rest, found = bytes.Cut(rest, []byte(`Name"`)) // each call has a "displayName"
