@@ -3,6 +3,7 @@
 package hosts
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ type Env struct {
 	Dir     string   // where an agent would be started: Project, or a folder inside it
 	Vars    []string // the environment, as NAME=value
 }
+
+// Start returns the folder that the agent is started in.
+func (e Env) Start() string { return cmp.Or(e.Dir, e.Project) }
 
 // Lookup returns an environment variable and whether it is set.
 func (e Env) Lookup(name string) (string, bool) {

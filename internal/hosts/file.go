@@ -1,11 +1,13 @@
 package hosts
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -62,6 +64,9 @@ func Open(agent, path string, scope Scope, format document.Format) *File {
 func (f *File) parse() {
 	var err error
 	f.Root, err = document.Parse(f.Data, f.Format)
+	if err == nil && f.Root.Kind() != document.Object {
+		err = &document.SyntaxError{Line: f.Root.Line, Problem: "settings must be an object, not " + string(f.Root.Kind())}
+	}
 	if errors.As(err, &f.Syntax) {
 		f.Ignore(Unparsable, f.Syntax.Line, f.Syntax.Error(), "mend the syntax")
 	}
@@ -72,6 +77,30 @@ func (f *File) Ignore(cause Cause, line int, detail, fix string) {
 	if f.Ignored == nil {
 		f.Ignored = &Reason{Cause: cause, Detail: detail, Fix: fix, Path: f.Path, Line: line}
 	}
+}
+
+// RejectBOM is for an agent whose JSON parser stumbles on a byte order mark.
+func (f *File) RejectBOM() {
+	if bytes.HasPrefix(f.Data, []byte(document.BOM)) {
+		f.Ignore(Unparsable, 1, "it begins with a byte order mark", "save it as UTF-8 without one")
+	}
+}
+
+// IgnoreFromSubfolder is for a project's file that the agent finds only from the project's root.
+func (f *File) IgnoreFromSubfolder(env Env) {
+	if env.Start() != env.Project {
+		f.Ignore(Subfolder, 0, "it is not read when the agent is started in "+env.Start(), "start the agent in "+env.Project)
+	}
+}
+
+// Peek returns the content of an agent's own record, such as its list of plugins, or nil.
+func Peek(elements ...string) *document.Node {
+	data, _, err := ReadFile(filepath.Join(elements...))
+	if err != nil {
+		return nil
+	}
+	root, _ := document.Parse(data, document.JSONC)
+	return root
 }
 
 // ReadFile reads a regular file of at most MaxFileSize bytes, and says when it last changed.
@@ -93,4 +122,20 @@ func ReadFile(path string) ([]byte, time.Time, error) {
 		return nil, time.Time{}, fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxFileSize>>20)
 	}
 	return data, info.ModTime(), err
+}
+
+// List returns the paths in a folder, in order, or none if it can't be read.
+func List(elements ...string) []string {
+	dir := filepath.Join(elements...)
+	entries, _ := os.ReadDir(dir)
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = filepath.Join(dir, entry.Name())
+	}
+	return paths
+}
+
+// Because returns a reason that lies in one setting of the file.
+func (f *File) Because(cause Cause, setting *document.Node, detail string) *Reason {
+	return &Reason{Cause: cause, Detail: detail, Fix: "remove that setting from " + f.Path, Path: f.Path, Line: setting.Line}
 }

@@ -12,8 +12,10 @@ type Hook struct {
 	File  *File
 	Line  int
 	Node  *document.Node // the handler itself
-	Group int            // its group's place in the event's list
-	Index int            // its own place in that group
+	// GroupNode holds the matcher. It is nil when the handler stands in no group.
+	GroupNode *document.Node
+	Group     int // its group's place in the event's list
+	Index     int // its own place in that group
 
 	Event   string
 	Matcher Matcher

@@ -1,11 +1,17 @@
 package hosts
 
 import (
+	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
 )
+
+// inlineFlags finds (?i), which regexp2 takes even in its ECMAScript mode.
+var inlineFlags = regexp.MustCompile(`(^|[^\\])\(\?[a-zA-Z-]+\)`)
 
 // Matcher selects the calls that a hook is started for. The zero value selects all.
 type Matcher struct {
@@ -33,8 +39,27 @@ func (m Matcher) MatchesName(name string) bool {
 	return m.Names == nil || slices.Contains(m.Names, name)
 }
 
+// includes reports whether m is sure to select all that other does.
+func (m Matcher) includes(other Matcher) bool {
+	misses := func(name string) bool { return !m.Matches(name) }
+	return m.MatchesAll() || m.Text == other.Text || other.Names != nil && !slices.ContainsFunc(other.Names, misses)
+}
+
+// SetPattern makes the hook's matcher a regular expression or, given an error, one that never matches.
+func (h *Hook) SetPattern(pattern func(string) bool, err error) {
+	h.Matcher.Pattern = pattern
+	if err != nil {
+		h.Matcher.Pattern = func(string) bool { return false }
+		h.Fault(BadMatcher, fmt.Sprintf("the matcher %q is not a valid regular expression", h.Matcher.Text),
+			"list exact tool names, joined by |")
+	}
+}
+
 // JavaScriptPattern compiles an unanchored regular expression as `new RegExp` would.
 func JavaScriptPattern(text string) (func(string) bool, error) {
+	if inlineFlags.MatchString(text) {
+		return nil, errors.New("JavaScript has no inline flags")
+	}
 	pattern, err := regexp2.Compile(text, regexp2.ECMAScript)
 	if err != nil {
 		return nil, err
