@@ -93,8 +93,8 @@ func (f *File) IgnoreFromSubfolder(env Env) {
 	}
 }
 
-// Peek returns the content of an agent's own record, such as its list of plugins, or nil.
-func Peek(elements ...string) *document.Node {
+// ReadJSON returns the content of an agent's own record, such as its list of plugins, or nil.
+func ReadJSON(elements ...string) *document.Node {
 	data, _, err := ReadFile(filepath.Join(elements...))
 	if err != nil {
 		return nil

@@ -36,8 +36,11 @@ type Hook struct {
 	// Vars is what the agent adds to the hook's environment, as NAME=value, the strongest last:
 	// "env" from the settings and the entry, the project's folder, the plugin's root.
 	Vars []string
+	// Pasted names those of Vars that the agent itself also puts into Command and Args.
+	Pasted []string
 
 	Off  *Reason // why the agent does not start it; nil when it does
+	Flaw *Reason // the first fault of the entry itself, even when Off gives its file's
 	Twin *Hook   // the equal hook that runs in its place, when the Cause is Duplicate
 
 	// Admits, which a host sets when there is an If, judges a call by it.
@@ -87,5 +90,8 @@ func (h *Hook) SwitchOff(reason *Reason) {
 
 // Fault switches the hook off for a cause that stands in its own entry.
 func (h *Hook) Fault(cause Cause, detail, fix string) {
-	h.SwitchOff(&Reason{Cause: cause, Detail: detail, Fix: fix, Path: h.File.Path, Line: h.Line})
+	if h.Flaw == nil {
+		h.Flaw = &Reason{Cause: cause, Detail: detail, Fix: fix, Path: h.File.Path, Line: h.Line}
+	}
+	h.SwitchOff(h.Flaw)
 }

@@ -29,8 +29,8 @@ type Habits struct {
 	TakesOnFailure bool
 	// ListsByCommand says that a hook with no "name" is known by its command, as in a disabled list.
 	ListsByCommand bool
-	// Pastes are the variables that the agent itself puts into a hook's command or arguments.
-	Pastes []string
+	// PluginPlaceholders are replaced in a plugin's text as it loads, and are not set for its hooks.
+	PluginPlaceholders []string
 }
 
 // Truster is a host that runs a hook only while it is as the user approved it.

@@ -38,6 +38,7 @@ func readHooks(file *hosts.File, events *document.Node) {
 		hook.Async = handler.Get("async").IsTrue() || handler.Get("asyncRewake").IsTrue()
 		if args := handler.Get("args"); args.Kind() == document.List {
 			hook.Args = append([]string{}, args.Texts()...)
+			hook.Pasted = []string{agents.ClaudeCode.ProjectVar, "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"}
 		}
 		checkHandler(hook)
 		readMatcher(hook)

@@ -18,7 +18,7 @@ func pluginsFolder(env hosts.Env) string {
 
 // addPlugins adds the hook files of the plugins that are installed for the user or this project.
 func addPlugins(config *hosts.Config, env hosts.Env) {
-	for _, plugin := range hosts.Peek(pluginsFolder(env), "installed_plugins.json").Get("plugins").Members() {
+	for _, plugin := range hosts.ReadJSON(pluginsFolder(env), "installed_plugins.json").Get("plugins").Members() {
 		root := installPath(plugin, env)
 		if root == "" {
 			continue
@@ -53,7 +53,7 @@ func installPath(plugin *document.Node, env hosts.Env) string {
 func pluginFiles(root string) []string {
 	manifest := filepath.Join(root, ".claude-plugin", "plugin.json")
 	paths := []string{filepath.Join(root, "hooks", "hooks.json")}
-	declared := hosts.Peek(manifest).Get("hooks")
+	declared := hosts.ReadJSON(manifest).Get("hooks")
 	for _, item := range append([]*document.Node{declared}, declared.Items()...) {
 		if item.Kind() == document.String {
 			paths = append(paths, filepath.Join(root, item.Text()))

@@ -12,12 +12,12 @@ import (
 // addExtensions adds the hook files of installed extensions.
 func addExtensions(config *hosts.Config, env hosts.Env) {
 	dir := filepath.Join(UserFolder(env), "extensions")
-	enablement := hosts.Peek(dir, "extension-enablement.json")
+	enablement := hosts.ReadJSON(dir, "extension-enablement.json")
 	for _, root := range hosts.List(dir) {
-		if install := hosts.Peek(root, ".gemini-extension-install.json"); install.Get("type").Text() == "link" {
+		if install := hosts.ReadJSON(root, ".gemini-extension-install.json"); install.Get("type").Text() == "link" {
 			root = install.Get("source").Text()
 		}
-		name := hosts.Peek(root, "gemini-extension.json").Get("name").Text()
+		name := hosts.ReadJSON(root, "gemini-extension.json").Get("name").Text()
 		file := hosts.Open(agents.GeminiCLI.Name, filepath.Join(root, "hooks", "hooks.json"), hosts.Plugin, document.JSON)
 		if name == "" || file == nil {
 			continue

@@ -25,6 +25,9 @@ func readHooks(file *hosts.File) {
 	file.Hooks = slices.DeleteFunc(file.Hooks, func(hook *hosts.Hook) bool { return slices.Contains(oldSwitches, hook.Event) })
 	for _, hook := range file.Hooks {
 		hook.Label = hook.Node.Get("name").Text()
+		if quoted, err := time.ParseDuration(hook.Node.Get("timeout").Text() + "ms"); err == nil {
+			hook.Timeout, hook.HasTimeout = quoted, true // JavaScript takes "5000" for 5000
+		}
 		hook.Require(hook.GroupNode, "matcher", document.String, document.Absent, document.Null)
 		hook.Require(hook.Node, "type", document.String)
 		hook.RequireOneOf("type", "command")
@@ -46,6 +49,7 @@ func readMatcher(hook *hosts.Hook) {
 
 func finish(file *hosts.File, env hosts.Env) {
 	for _, hook := range file.Hooks {
+		hook.Pasted = folderVars
 		for _, name := range folderVars {
 			hook.Vars = append(hook.Vars, name+"="+env.Start())
 		}

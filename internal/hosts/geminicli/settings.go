@@ -19,7 +19,10 @@ func (Host) Name() string { return agents.GeminiCLI.Name }
 
 // Habits implements hosts.Host.
 func (Host) Habits() hosts.Habits {
-	return hosts.Habits{Folder: folder, ListsByCommand: true, Pastes: folderVars}
+	return hosts.Habits{
+		Folder: folder, ListsByCommand: true,
+		PluginPlaceholders: []string{"${extensionPath}", "${workspacePath}", "${/}", "${pathSeparator}"},
+	}
 }
 
 // UserFolder returns the folder that holds the user's settings, extensions and transcripts.
@@ -129,7 +132,7 @@ func checkFolderTrust(config *hosts.Config, env hosts.Env) *hosts.Reason {
 		return nil
 	}
 	var longest *document.Node
-	for _, rule := range hosts.Peek(path).Members() {
+	for _, rule := range hosts.ReadJSON(path).Members() {
 		dir := rule.Key
 		if rule.Text() == "TRUST_PARENT" {
 			dir = filepath.Dir(dir)
