@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -21,6 +22,9 @@ import (
 
 // Prompt opens every scripted conversation. The user's prompt hooks see it.
 const Prompt = "Run the scripted step."
+
+// stopGrace is how long an agent has to put its files in order when it is stopped.
+const stopGrace = 2 * time.Second
 
 // NewCall makes a call whose input has only strings.
 func NewCall(tool string, input map[string]string) Call {
@@ -122,45 +126,52 @@ func (s Session) Run(ctx context.Context, l Launch) (Conversation, error) {
 	}
 	defer stderr.Close()
 
-	cmd := exec.CommandContext(ctx, s.Program, l.Args...)
+	cmd := exec.Command(s.Program, l.Args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = s.Dir, slices.Concat(s.Vars, l.Vars), stderr
 	Detach(cmd)
-	if l.Converse == nil {
-		cmd.Stdout = stdout
-		err = cmd.Run()
-	} else {
-		err = converse(cmd, l.Converse, stdout)
+	wait, err := start(cmd, l.Converse, stdout)
+	if err != nil {
+		return Conversation{}, err
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err = wait()
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+		Stop(cmd, done, stopGrace)
+		<-done
+		err = fmt.Errorf("%s did not finish: %w", filepath.Base(s.Program), context.Cause(ctx))
 	}
 	out, _ := os.ReadFile(stdout.Name())
 	errs, _ := os.ReadFile(stderr.Name())
-	c := Conversation{Stdout: string(out), Stderr: string(errs), Exit: cmd.ProcessState.ExitCode()}
-	if ctx.Err() != nil {
-		return c, fmt.Errorf("%s did not finish: %w", filepath.Base(s.Program), context.Cause(ctx))
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		err = nil
 	}
-	if c.Exit > 0 {
-		return c, nil
-	}
-	return c, err
+	return Conversation{Stdout: string(out), Stderr: string(errs), Exit: cmd.ProcessState.ExitCode()}, err
 }
 
-func converse(cmd *exec.Cmd, talk func(io.Writer, io.Reader) error, record io.Writer) error {
+// start starts an agent whose stdout goes to record, and returns how to see it through.
+func start(cmd *exec.Cmd, converse func(io.Writer, io.Reader) error, record *os.File) (wait func() error, err error) {
+	if converse == nil {
+		cmd.Stdout = record
+		return cmd.Wait, cmd.Start()
+	}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	talkErr := talk(stdin, io.TeeReader(stdout, record))
-	stdin.Close()
-	if err := cmd.Wait(); err != nil {
-		return err
-	}
-	return talkErr
+	return func() error {
+		err := converse(stdin, io.TeeReader(stdout, record))
+		stdin.Close()
+		return cmp.Or(cmd.Wait(), err)
+	}, cmd.Start()
 }
 
 // model serves a script in an agent's protocol.

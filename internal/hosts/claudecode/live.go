@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -76,4 +77,13 @@ func (Host) Respond(w http.ResponseWriter, r *http.Request, number int, call *ho
 		hosts.Object{"type": "message_delta", "delta": hosts.Object{"stop_reason": stop}, "usage": usage},
 		hosts.Object{"type": "message_stop"},
 	)
+}
+
+// Wiring implements hosts.Starter.
+func (Host) Wiring() hosts.Wiring {
+	return hosts.Wiring{
+		Sockets:     true,
+		SessionVars: []string{"CLAUDE_CODE_SESSION_ID=" + hosts.StandInSession, fmt.Sprint("CLAUDE_PID=", os.Getpid())},
+		ArgVars:     []string{"CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"},
+	}
 }

@@ -82,3 +82,6 @@ func (Host) Respond(w http.ResponseWriter, _ *http.Request, number int, call *ho
 		}},
 	)
 }
+
+// Wiring implements hosts.Starter.
+func (Host) Wiring() hosts.Wiring { return hosts.Wiring{AwaitsOutput: true} }

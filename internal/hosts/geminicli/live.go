@@ -62,3 +62,8 @@ func (Host) Respond(w http.ResponseWriter, r *http.Request, _ int, call *hosts.C
 	}
 	_ = json.NewEncoder(w).Encode(response)
 }
+
+// Wiring implements hosts.Starter.
+func (Host) Wiring() hosts.Wiring {
+	return hosts.Wiring{Sockets: true, AwaitsOutput: true, SessionVars: []string{"GEMINI_SESSION_ID=" + hosts.StandInSession}}
+}

@@ -1,0 +1,160 @@
+// Package hookrun runs one configured hook as its agent would: with the same shell, variables,
+// folder, kind of streams and timeout. A wrapped hook leaves nothing in the user's log.
+//
+// [Run] is all of it.
+package hookrun
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"failshut/agents"
+	"failshut/internal/hosts"
+	"failshut/internal/hosts/registry"
+	"failshut/modes"
+	"failshut/payloadlog"
+	"failshut/shim"
+)
+
+// Job is one hook and one payload. The hook's matcher, and whether it is switched off, are
+// the caller's business.
+type Job struct {
+	Hook    *hosts.Hook
+	Payload []byte
+	Limit   time.Duration // if set, the hook is stopped after this even though its agent would wait
+	// Scripts and Optional, from the hook's analysis, help to judge a hook that is not wrapped.
+	Scripts, Optional []string
+}
+
+// Result is what came of a run.
+type Result struct {
+	// Verdict is what the hook itself did. For a wrapped hook it is the shim's finding, so a
+	// refusal on behalf of a broken guard is a Failure with no Decision.
+	shim.Verdict
+	// Effect is what the agent would do with the call.
+	Effect   agents.Decision
+	Answer   agents.Answer // as the agent would get it
+	Duration time.Duration
+}
+
+// Run runs a hook in env.Dir. An error means that nothing was learnt about the hook.
+func Run(ctx context.Context, env hosts.Env, job Job) (Result, error) {
+	hook := job.Hook
+	agent := agents.Find(hook.Agent)
+	starter, known := registry.As[hosts.Starter](hook.Agent)
+	if !known || !hook.IsCommand() || hook.Shell == "powershell" {
+		return Result{}, fmt.Errorf("only the agent itself can run a hook of type %s", cmp.Or(hook.Shell, hook.Type))
+	}
+	event, known := agent.EventLike(hook.Event)
+	if !known {
+		event = agent.ToolGate()
+	}
+	state, err := os.MkdirTemp("", "failshut-run-")
+	if err != nil {
+		return Result{}, err
+	}
+	defer os.RemoveAll(state)
+
+	wiring := starter.Wiring()
+	env.Vars = slices.Concat(Outside(env), wiring.SessionVars, hook.Vars, ScratchLog(state), []string{"PWD=" + env.Start()})
+	p := process{argv: commandLine(agent, hook, wiring, env), env: env, wiring: wiring, stdin: job.Payload, timeout: event.Timeout}
+	if hook.HasTimeout {
+		p.timeout = hook.Timeout
+	}
+	if job.Limit > 0 {
+		p.timeout = min(p.timeout, job.Limit)
+	}
+	started := time.Now()
+	answer, failure, err := p.run(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Answer: answer, Duration: time.Since(started), Effect: effect(agent, event, hook, answer, failure)}
+	records, err := Records(state)
+	if len(records) > 0 && failure == nil {
+		result.Verdict = VerdictOf(records[0])
+		return result, nil
+	}
+	result.Verdict = shim.Judge(shim.Ran{
+		Agent: agent, Event: event, Payload: job.Payload, Answer: answer, Failure: failure,
+		Command: p.argv, Scripts: job.Scripts, Optional: job.Optional,
+	})
+	return result, err
+}
+
+// Outside returns the environment less what an agent that failshut itself runs under has added
+// for its hooks, which would hide that another agent doesn't give it.
+func Outside(env hosts.Env) []string {
+	return slices.DeleteFunc(slices.Clone(env.Vars), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(agents.All, func(agent *agents.Agent) bool { return agent.ProjectVar == name })
+	})
+}
+
+// ScratchLog returns the variables that make a shim keep its log in dir.
+func ScratchLog(dir string) []string {
+	return []string{payloadlog.StateDirVar + "=" + dir, "FAILSHUT_LOG_DAYS=1", "FAILSHUT_LOG_MIB=0"}
+}
+
+// Records returns what shims have written to a scratch log, newest first.
+func Records(dir string) ([]payloadlog.Record, error) {
+	reader, err := payloadlog.At(dir).Reader(func(error) {})
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	return slices.Collect(reader.Records()), nil
+}
+
+// VerdictOf returns what a shim's record says that its hook did.
+func VerdictOf(record payloadlog.Record) shim.Verdict {
+	verdict := shim.Verdict{Reason: record.Detail, Decision: map[payloadlog.Outcome]agents.Decision{
+		payloadlog.Approved: agents.Approve, payloadlog.Asked: agents.Ask,
+	}[record.Outcome]}
+	if record.Refusal {
+		verdict.Decision = agents.Refuse
+	}
+	if record.Outcome == payloadlog.Failed {
+		verdict.Reason, verdict.Failure = "", &modes.Failure{Kind: record.Failure, Detail: record.Detail}
+	}
+	return verdict
+}
+
+func commandLine(agent *agents.Agent, hook *hosts.Hook, wiring hosts.Wiring, env hosts.Env) []string {
+	if hook.Args == nil {
+		return agent.ShellCommand(hook.Command, env.Lookup)
+	}
+	var pairs []string
+	for _, name := range wiring.ArgVars {
+		if value, set := env.Lookup(name); set {
+			pairs = append(pairs, "${"+name+"}", value)
+		}
+	}
+	replacer := strings.NewReplacer(pairs...)
+	argv := append([]string{hook.Command}, hook.Args...)
+	for i, word := range argv {
+		argv[i] = replacer.Replace(word)
+	}
+	return argv
+}
+
+// effect says what the agent does, given the entry's own options. cutShort is set when there
+// was no answer in time.
+func effect(agent *agents.Agent, event agents.Event, hook *hosts.Hook, answer agents.Answer, cutShort *modes.Failure) agents.Decision {
+	reading := agent.Read(event, answer)
+	failed := cutShort != nil || reading.Invalid || answer.Exit != 0 && answer.Exit != agents.ExitRefuse
+	switch {
+	case hook.Async:
+		return agents.Silent
+	case failed && hook.OnFailure == "block" && event.CanRefuse():
+		return agents.Refuse
+	case cutShort != nil:
+		return agents.Silent
+	}
+	return reading.Decision
+}
