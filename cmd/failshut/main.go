@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"failshut/internal/terminal"
 	"failshut/shim"
@@ -50,6 +51,19 @@ type globals struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
+const firstSteps = `failshut makes coding agents' hooks fail the right way, and proves that they are alive.
+
+In a project that has hooks, start here:
+
+  failshut audit            what fails open today (reads only)
+  failshut wrap --dry-run   what wrapping would change
+  failshut wrap             put the shim in front of each hook
+  failshut canary           check that each guard still refuses
+
+If a call was refused because a guard is broken, run failshut status.
+For all commands, run failshut --help.
+`
+
 func main() {
 	os.Exit(run(os.Args[1:]))
 }
@@ -80,6 +94,11 @@ func execute(args []string, out, errOut *terminal.Screen) error {
 	}
 	parser, err := kong.New(&flags, options...)
 	if err != nil {
+		return err
+	}
+	kongplete.Complete(parser) // answers and exits if a shell is asking for completions
+	if len(args) == 0 {
+		_, err := out.WriteString(firstSteps)
 		return err
 	}
 	parsed, err := parser.Parse(args)

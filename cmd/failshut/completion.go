@@ -1,0 +1,37 @@
+package main
+
+func init() {
+	register(90, "completion", "Print the script that completes failshut's commands and flags.", &completionCmd{})
+}
+
+type completionCmd struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (completionCmd) Help() string {
+	return `Examples:
+
+    eval "$(failshut completion bash)"   # in ~/.bashrc
+    eval "$(failshut completion zsh)"    # in ~/.zshrc
+    failshut completion fish | source    # in ~/.config/fish/config.fish`
+}
+
+// Each script has the shell run failshut with the line so far in COMP_LINE, so none goes stale.
+var completionScripts = map[string]string{
+	"bash": "complete -o default -C failshut failshut\n",
+	"zsh": `(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+autoload -Uz bashcompinit && bashcompinit
+complete -o default -C failshut failshut
+`,
+	"fish": `function __failshut_complete
+    env COMP_LINE=(commandline --current-process --cut-at-cursor) failshut
+end
+complete --command failshut --no-files --arguments '(__failshut_complete)'
+complete --command failshut --condition '__fish_seen_subcommand_from wrap unwrap replay' --force-files
+`,
+}
+
+func (c completionCmd) Run(a *app) error {
+	_, err := a.out.WriteString(completionScripts[c.Shell])
+	return err
+}
