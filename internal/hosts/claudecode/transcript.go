@@ -2,7 +2,6 @@ package claudecode
 
 import (
 	"bytes"
-	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -41,7 +40,7 @@ func (Host) SameJob(tool string) []string {
 // TranscriptFolders implements [hosts.Witness]. A folder is named after the one in which its
 // sessions started, so those of subfolders, and of a few neighbours, begin like the project's.
 func (Host) TranscriptFolders(env hosts.Env) ([]hosts.TranscriptFolder, error) {
-	root := filepath.Join(cmp.Or(env.Get("CLAUDE_CONFIG_DIR"), filepath.Join(env.Home, ".claude")), "projects")
+	root := filepath.Join(UserFolder(env), "projects")
 	entries, err := os.ReadDir(root)
 	prefix := folderPrefix(env.Project)
 	var folders []hosts.TranscriptFolder
@@ -138,7 +137,10 @@ func (r callReader) readCalls(line []byte) error {
 		if call.Tool == "" || call.ID == "" || when.IsZero() {
 			return hosts.ErrUnknownFormat
 		}
-		r.pending.Add(call)
+		// A Bash matcher gets the Monitor tool only when that runs a command.
+		if call.Tool != "Monitor" || block.Get("input.command").Exists() {
+			r.pending.Add(call)
+		}
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (Host) SameJob(string) []string { return nil }
 
 // TranscriptFolders implements [hosts.Witness]. All projects share the same two.
 func (Host) TranscriptFolders(env hosts.Env) ([]hosts.TranscriptFolder, error) {
-	root := cmp.Or(env.Get("CODEX_HOME"), filepath.Join(env.Home, ".codex"))
+	root := UserFolder(env)
 	return []hosts.TranscriptFolder{{Path: filepath.Join(root, "sessions")}, {Path: filepath.Join(root, "archived_sessions")}}, nil
 }
 

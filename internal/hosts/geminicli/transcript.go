@@ -2,7 +2,6 @@ package geminicli
 
 import (
 	"bytes"
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,7 +30,7 @@ func (Host) SameJob(tool string) []string {
 // TranscriptFolders implements [hosts.Witness]. Each folder that Gemini CLI has been started in
 // has one of its own, in which a file names it.
 func (Host) TranscriptFolders(env hosts.Env) ([]hosts.TranscriptFolder, error) {
-	root := filepath.Join(cmp.Or(env.Get("GEMINI_CLI_HOME"), env.Home), ".gemini", "tmp")
+	root := filepath.Join(UserFolder(env), "tmp")
 	entries, err := os.ReadDir(root)
 	var folders []hosts.TranscriptFolder
 	for _, entry := range entries {

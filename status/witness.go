@@ -1,0 +1,191 @@
+package status
+
+import (
+	"os"
+	"slices"
+	"time"
+
+	"failshut/internal/hosts"
+)
+
+const (
+	// mostCounted calls are proof enough, and bound the work when a hook has been dead for long.
+	mostCounted = 1000
+	// mostCompared bounds the work for a hook whose `if` turns down call after call.
+	mostCompared = 50_000
+	// reloadDelay is how long an agent that watches its settings may take to notice a change.
+	reloadDelay = 5 * time.Second
+)
+
+// A watch gathers what one agent's transcripts say about one hook.
+type watch struct {
+	*Hook
+	since    time.Time // calls after this should have left a newer run; Never if there is no telling
+	recently time.Time // calls after this tell which tools are in use
+
+	missed     map[string]int  // by tool, the calls that it was not started for
+	total      int             // their sum
+	startDir   string          // where the session of the latest of them began
+	latest     time.Time       // the time of that one
+	compared   int             // calls that were put to its `if`
+	oldSession bool            // a session that still has the earlier settings made such a call
+	uncovered  map[string]bool // tools in use that it misses, though they do the same job
+}
+
+// interest is what a tool's calls can tell about a hook.
+type interest struct {
+	watch  *watch
+	covers bool // if not, the matcher misses a tool that does the job of one that it covers
+}
+
+// hearing puts one agent's transcripts to the watches. It is a [hosts.CallSink].
+type hearing struct {
+	witness   hosts.Witness
+	watches   []*watch
+	isHere    func(dir string) bool
+	logRead   time.Time
+	interests map[string][]interest // by tool
+
+	session hosts.PastSession    // of the transcript that is being read
+	since   map[string]time.Time // the answers of Since, until a watch has heard enough
+	seen    map[callKey]bool     // a fork repeats the calls of its parent
+}
+
+type callKey struct {
+	id   string
+	time int64
+}
+
+// hear reads the project's transcripts, and returns those that it could not understand.
+func (h *hearing) hear(env hosts.Env) (failed []*hosts.Transcript) {
+	h.interests, h.seen = map[string][]interest{}, map[callKey]bool{}
+	earliest := h.earliest()
+	if earliest.Equal(hosts.Never) {
+		return nil
+	}
+	for _, transcript := range hosts.FindTranscripts(h.witness, env, earliest) {
+		if dir := transcript.Session.Dir; dir != "" && !h.isHere(dir) {
+			continue
+		}
+		h.session, h.since = transcript.Session, map[string]time.Time{}
+		if since := h.earliest(); transcript.Err == nil && !transcript.ModTime.Before(since) {
+			transcript.Err = transcript.Scan(since, h)
+		}
+		if transcript.Err != nil && !os.IsNotExist(transcript.Err) {
+			failed = append(failed, transcript)
+		}
+	}
+	return failed
+}
+
+func (h *hearing) earliest() time.Time {
+	earliest := hosts.Never
+	for _, w := range h.watches {
+		earliest = earlier(earliest, earlier(w.wantsFrom(), w.recently))
+	}
+	return earliest
+}
+
+func (w *watch) wantsFrom() time.Time {
+	if w.total >= mostCounted || w.compared >= mostCompared {
+		return hosts.Never
+	}
+	return w.since
+}
+
+func (h *hearing) interestsIn(tool string) []interest {
+	found, known := h.interests[tool]
+	if known {
+		return found
+	}
+	for _, w := range h.watches {
+		covers := w.Matches(tool)
+		isMissed := !covers && slices.ContainsFunc(h.witness.SameJob(tool), w.Matches) &&
+			!slices.ContainsFunc(w.siblings, func(other *Hook) bool { return other.Matches(tool) })
+		if covers || isMissed {
+			found = append(found, interest{w, covers})
+		}
+	}
+	h.interests[tool] = found
+	return found
+}
+
+// Since implements [hosts.CallSink].
+func (h *hearing) Since(tool string) time.Time {
+	since, known := h.since[tool]
+	if known {
+		return since
+	}
+	since = hosts.Never
+	for _, in := range h.interestsIn(tool) {
+		if in.covers {
+			since = earlier(since, in.watch.wantsFrom())
+		} else if !in.watch.uncovered[tool] {
+			since = earlier(since, in.watch.recently)
+		}
+	}
+	h.since[tool] = since
+	return since
+}
+
+// Take implements [hosts.CallSink].
+func (h *hearing) Take(call hosts.PastCall) {
+	key := callKey{call.ID, call.Time.UnixMilli()}
+	// The log was read first, so it may lack the runs for a call that has ended since.
+	endedMeanwhile := !call.Ended.Before(h.logRead.Truncate(time.Millisecond)) && call.Ended.Before(time.Now())
+	if h.seen[key] || endedMeanwhile || call.Dir != "" && !h.isHere(call.Dir) {
+		return
+	}
+	h.seen[key] = true
+	for _, in := range h.interestsIn(call.Tool) {
+		w := in.watch
+		if !in.covers && !w.uncovered[call.Tool] && call.Time.After(w.recently) {
+			w.uncovered[call.Tool] = true
+			delete(h.since, call.Tool)
+		}
+		if in.covers && call.Time.After(w.wantsFrom()) {
+			h.weigh(w, call)
+			if w.wantsFrom().Equal(hosts.Never) {
+				clear(h.since)
+			}
+		}
+	}
+}
+
+// weigh counts a call against a hook, unless the hook has an excuse.
+func (h *hearing) weigh(w *watch, call hosts.PastCall) {
+	w.compared++
+	mayStillRun := w.Async && w.off == nil && h.logRead.Sub(call.Ended).Abs() < w.entry.Timeout()
+	switch {
+	case mayStillRun || !slices.Contains(call.Events, w.Event) || w.Covers(call.Call) != hosts.Yes:
+	case h.hasOldSettings(w, call):
+		w.oldSession = true
+	default:
+		w.missed[call.Tool]++
+		w.total++
+		if call.Time.After(w.latest) {
+			w.latest, w.startDir = call.Time, h.session.Dir
+		}
+	}
+}
+
+// hasOldSettings reports whether the session may be running the hook as it was before the last
+// change, perhaps unwrapped. That is no excuse when the new settings would not start it either.
+func (h *hearing) hasOldSettings(w *watch, call hosts.PastCall) bool {
+	reloaded := h.session.Reloads && call.Time.Sub(w.changed) > reloadDelay
+	return call.Loaded.Before(w.changed) && !reloaded && w.off == nil
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
