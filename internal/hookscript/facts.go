@@ -78,7 +78,8 @@ func (f *Facts) Conduct() (Conduct, Evidence) {
 // Program is a program that is looked up on PATH.
 type Program struct {
 	Pos
-	Name string
+	Name      string
+	Installed bool // it is on the PATH of Command.Env
 }
 
 // Names lists the programs' names.
@@ -110,6 +111,7 @@ type Script struct {
 
 	State   State
 	Problem string // the state in words, to follow the path: "is not executable"
+	Bashism string // syntax in it that its shell lacks, because that is dash
 }
 
 // Essential reports whether the hook is broken without the script, on every call.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -21,6 +22,14 @@ type Shape struct {
 
 func parseShell(text string, dialect syntax.LangVariant) (*syntax.File, error) {
 	return syntax.NewParser(syntax.Variant(dialect)).Parse(strings.NewReader(text), "")
+}
+
+func parseOnce(text string, dialect syntax.LangVariant) parsed {
+	file, err := parseShell(text, dialect)
+	if err != nil {
+		return parsed{err: err, bashism: func() string { return "" }}
+	}
+	return parsed{file: file, bashism: sync.OnceValue(func() string { return bashism(text, file) })}
 }
 
 func dialectOf(shell string) syntax.LangVariant {

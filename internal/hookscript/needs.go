@@ -1,0 +1,125 @@
+package hookscript
+
+import (
+	"slices"
+	"strings"
+
+	"failshut/modes"
+)
+
+// use is one start of a program by its bare name.
+type use struct {
+	starts  bool // it is an interpreter, a runner or a program of unknown purpose
+	reads   bool // it reads the payload
+	filters bool // it reads something taken from the payload
+	// evident reports that it does the hook's work, so that its absence shows by itself unless
+	// its failures are swallowed.
+	evident  bool
+	failures []*exit
+
+	Program
+	nested, conditional bool
+	probed              bool // it runs only if it was found
+	secondChoice        bool // it runs only if something else is absent or has failed
+	captured, discarded bool // its output
+	loud                bool // its stderr reaches the agent
+	bestEffort          bool
+}
+
+func (s scope) use(program value, u use) {
+	if u.reads {
+		s.fallBack(program.text)
+	}
+	if s.supplied || !program.known() || len(program.others) > 0 || program.varies || strings.Contains(program.text, "/") {
+		return
+	}
+	u.Program = Program{Pos: s.pos, Name: program.text}
+	u.nested, u.conditional, u.bestEffort = s.nested, s.conditional(), s.bestEffort
+	u.probed = slices.Contains(s.present, u.Name)
+	other := func(name string) bool { return name != u.Name }
+	u.secondChoice = slices.ContainsFunc(s.lacking, other) || slices.ContainsFunc(s.failed, other) || len(s.instead) > 0
+	u.captured, u.discarded, u.loud = s.stdout.captures, s.stdout.opener != nil && !s.tested, s.stderr.stream != ""
+	s.uses = append(s.uses, u)
+}
+
+// fallBack notes that program, or the shell itself, reads the payload here. That makes it the
+// fallback of each program whose absence leads here.
+func (s scope) fallBack(program string) {
+	for _, first := range union(s.lacking, s.failed) {
+		if first != program {
+			add(&s.replaced, first)
+		}
+	}
+}
+
+// lastReaders are the programs whose failure $? may hold.
+func (s scope) lastReaders() []string {
+	if n := len(s.uses); n > 0 && s.uses[n-1].reads {
+		return []string{s.uses[n-1].Name}
+	}
+	return nil
+}
+
+// search notes that a value is matched or cut as plain text.
+func (s scope) search(o origin) {
+	if o.whole {
+		s.facts.SearchesRaw = true
+		s.fallBack("")
+	}
+	for _, field := range o.fields {
+		s.opened[field] = false
+	}
+}
+
+func (a *analysis) settlePrograms() {
+	list := func(programs *[]Program, u use) {
+		if !slices.Contains(Names(*programs), u.Name) {
+			u.Installed = a.isInstalled(u.Name)
+			*programs = append(*programs, u.Program)
+		}
+	}
+	for _, u := range a.uses {
+		if baseTools[u.Name] || a.ownPath || u.secondChoice || slices.Contains(a.replaced, u.Name) {
+			continue
+		}
+		if u.starts && !u.nested && !u.conditional && !u.probed {
+			list(&a.facts.Programs, u)
+		}
+		if a.needs(u) {
+			list(&a.facts.Needs, u)
+		}
+	}
+	for _, u := range a.uses {
+		sideEffect := u.bestEffort && !u.captured && !u.reads && !u.filters && (!u.evident || u.nested && u.discarded)
+		if (sideEffect || slices.Contains(a.replaced, u.Name)) && u.loud && !u.probed && !a.isKnownSafe(u.Name) {
+			list(&a.facts.Optional, u)
+		}
+	}
+}
+
+// isKnownSafe reports that program is not to be listed as optional.
+func (a *analysis) isKnownSafe(program string) bool {
+	return baseTools[program] || modes.IsCosmetic(program) || slices.Contains(Names(a.facts.Needs), program)
+}
+
+func (a *analysis) needs(u use) bool {
+	switch {
+	case u.evident:
+		shows := u.loud && (len(u.failures) == 0 || slices.ContainsFunc(u.failures, func(e *exit) bool { return e.arrives }))
+		return !shows && !u.nested && !u.conditional && !u.probed && !u.discarded
+	case u.probed && a.extractsWithout(u.Name):
+		return false
+	case u.discarded && (u.conditional || a.extractsWithout(u.Name)): // a line for a log
+		return false
+	case u.reads:
+		return true
+	}
+	return !u.conditional && !u.probed && (u.filters || !u.nested && languageRunBy(u.Name) != nil)
+}
+
+// extractsWithout reports that the hook takes something from the payload by other means than program.
+func (a *analysis) extractsWithout(program string) bool {
+	return slices.ContainsFunc(a.uses, func(u use) bool {
+		return u.reads && u.Name != program && !u.probed && !u.secondChoice && (u.captured || u.starts && !u.discarded)
+	})
+}

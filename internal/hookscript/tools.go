@@ -1,0 +1,176 @@
+package hookscript
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"failshut/modes"
+)
+
+// tool runs a program that is no script. args starts with the program.
+func (s scope) tool(name string, args []value) result {
+	program, rest := args[0], args[1:]
+	switch {
+	case jqLike[name]:
+		return s.jq(program, rest)
+	case textTools[name] || otherParsers[name]:
+		return s.textTool(name, program, rest)
+	case baseTools[name]:
+		return s.baseTool(name, rest)
+	}
+	s.noteLaunch(args, false)
+	given := s.pending().fromPayload() || originOf(rest).whole
+	switch {
+	case modes.IsCosmetic(name):
+		s.use(program, use{starts: true})
+		return result{}
+	case name == "curl" || name == "wget":
+		sendsStdin := slices.ContainsFunc(rest, func(v value) bool { return strings.HasSuffix(v.text, "@-") })
+		if given = given && sendsStdin || originOf(rest).whole; !given {
+			s.use(program, use{starts: true})
+			s.write(unknown(originOf(rest).part()))
+			return result{}
+		}
+	case chores[name] || len(rest) > 0 && isChore(name, rest[0].text):
+		given = false
+	}
+	what := name + " can't be inspected"
+	if strings.Contains(name, hole) {
+		what = "a computed command can't be inspected"
+	}
+	r := s.opaque(what, given)
+	s.use(program, use{starts: true, evident: given, failures: r.failures})
+	if given && s.pending().whole {
+		s.fallBack(program.text)
+		r.ifFalse.failed = []string{program.text}
+	}
+	return r
+}
+
+func isChore(program, subcommand string) bool {
+	return buildTools[program] && buildSteps[subcommand]
+}
+
+var (
+	buildTools = set("npm pnpm yarn bun deno go cargo make uv pip dotnet")
+	buildSteps = set("test install ci fmt format lint vet build check clippy sync")
+)
+
+func (s scope) textTool(name string, program value, args []value) result {
+	greps := strings.Contains(name, "grep") || name == "rg"
+	words := slices.DeleteFunc(slices.Clone(args), func(v value) bool { return strings.HasPrefix(v.text, "-") })
+	var got origin
+	switch {
+	case !greps || len(words) < 2 || len(args) > 1 && args[len(args)-2].text == "-e":
+		got = s.readStdin(name).origin
+	case isStdinPath(words[len(words)-1].text):
+		s.stdin = s.stdin.reopened()
+		got = s.readStdin(name).origin
+	default:
+		got = s.contents(words[len(words)-1]).origin
+	}
+	s.use(program, use{reads: got.whole, filters: got.derived})
+	s.search(got)
+	if name == "tr" || got.whole && name == "sed" && !s.stdout.captures {
+		s.write(unknown(got))
+	} else {
+		s.write(unknown(got.part()))
+	}
+	if !greps {
+		return result{}
+	}
+	r := dependsOn(got)
+	if slices.ContainsFunc(args, func(v value) bool { return strings.HasPrefix(v.text, "-") && strings.Contains(v.text, "q") }) {
+		r.failures = s.testFailure()
+	}
+	return r
+}
+
+func (s scope) baseTool(name string, args []value) result {
+	files := operands(args)
+	switch {
+	case builtins[name]:
+		return s.builtin(name, args)
+	case name == "cat" && len(files) > 0 && isStdinPath(files[0].text):
+		s.stdin = s.stdin.reopened()
+		s.write(s.readStdin(""))
+	case name == "cat" && len(files) > 0:
+		s.write(s.contents(files[0]))
+	case name == "cat" || name == "tee" || name == "dd" || (name == "head" || name == "tail") && namesNoFile(args):
+		v := s.readStdin("")
+		s.spooled = s.spooled || name == "tee" && v.whole
+		s.write(v)
+	case name == "dirname" && len(files) == 1:
+		s.write(files[0].dirname())
+	case (name == "realpath" || name == "readlink") && len(files) == 1:
+		s.write(s.realPath(files[0]))
+	case name == "printenv" && len(files) == 1:
+		s.write(s.named(files[0].text, false))
+	case name == "git":
+		return s.git(args)
+	default:
+		from := originOf(args)
+		if !s.stdin.agent {
+			from = from.and(s.stdin.value.origin)
+		}
+		s.write(unknown(from.part()))
+	}
+	return result{}
+}
+
+func namesNoFile(args []value) bool {
+	n := len(args)
+	return n == 0 || strings.HasPrefix(args[n-1].text, "-") || n > 1 && (args[n-2].text == "-c" || args[n-2].text == "-n")
+}
+
+func (s scope) realPath(file value) value {
+	full := file.within(s.dir)
+	if s.textOnly || !full.known() {
+		return full
+	}
+	if info, err := os.Lstat(full.text); err != nil || info.Mode()&os.ModeSymlink == 0 {
+		return full
+	}
+	return full.edit(func(link string) string {
+		target, _ := filepath.EvalSymlinks(link)
+		return target
+	})
+}
+
+func (s scope) git(args []value) result {
+	dir := s.dir
+	if len(args) > 2 && args[0].text == "-C" {
+		dir, args = args[1].within(dir), args[2:]
+	}
+	line := join(args, " ").text
+	if line == "rev-parse --show-toplevel" && dir.known() {
+		root := value{source: hole, varies: true}
+		if dir.source == "." {
+			root.source = expansion("$(git rev-parse --show-toplevel)")
+		}
+		if !s.textOnly {
+			root.text = gitRoot(dir.text)
+		}
+		s.write(root)
+		return result{}
+	}
+	s.write(unknown(originOf(args).part()))
+	r := dependsOn(origin{})
+	if strings.HasPrefix(line, "diff") && (strings.Contains(line, "--quiet") || strings.Contains(line, "--exit-code")) {
+		r.failures = s.testFailure()
+	}
+	return r
+}
+
+func gitRoot(dir string) string {
+	for dir = filepath.Clean(dir); ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
