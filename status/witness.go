@@ -1,8 +1,11 @@
 package status
 
 import (
-	"os"
+	"errors"
+	"io/fs"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"failshut/internal/hosts"
@@ -38,17 +41,16 @@ type interest struct {
 	covers bool // if not, the matcher misses a tool that does the job of one that it covers
 }
 
-// hearing puts one agent's transcripts to the watches. It is a [hosts.CallSink].
+// hearing puts one agent's transcripts to the watches.
 type hearing struct {
-	witness   hosts.Witness
+	witness hosts.Witness
+	logRead time.Time
+
+	mutex     sync.Mutex // guards the rest, and each transcript's Err
 	watches   []*watch
 	isHere    func(dir string) bool
-	logRead   time.Time
 	interests map[string][]interest // by tool
-
-	session hosts.PastSession    // of the transcript that is being read
-	since   map[string]time.Time // the answers of Since, until a watch has heard enough
-	seen    map[callKey]bool     // a fork repeats the calls of its parent
+	seen      map[callKey]bool      // a fork repeats the calls of its parent
 }
 
 type callKey struct {
@@ -56,26 +58,56 @@ type callKey struct {
 	time int64
 }
 
+// listener is the [hosts.CallSink] for one part of a transcript.
+type listener struct {
+	*hearing
+	session hosts.PastSession
+	since   map[string]time.Time // the answers of Since, each kept until that tool's next call
+}
+
 // hear reads the project's transcripts, and returns those that it could not understand.
 func (h *hearing) hear(env hosts.Env) (failed []*hosts.Transcript) {
 	h.interests, h.seen = map[string][]interest{}, map[callKey]bool{}
-	earliest := h.earliest()
-	if earliest.Equal(hosts.Never) {
+	since := h.earliest()
+	if since.Equal(hosts.Never) {
 		return nil
 	}
-	for _, transcript := range hosts.FindTranscripts(h.witness, env, earliest) {
-		if dir := transcript.Session.Dir; dir != "" && !h.isHere(dir) {
-			continue
-		}
-		h.session, h.since = transcript.Session, map[string]time.Time{}
-		if since := h.earliest(); transcript.Err == nil && !transcript.ModTime.Before(since) {
-			transcript.Err = transcript.Scan(since, h)
-		}
-		if transcript.Err != nil && !os.IsNotExist(transcript.Err) {
-			failed = append(failed, transcript)
+	transcripts := slices.DeleteFunc(hosts.FindTranscripts(h.witness, env, since), func(t *hosts.Transcript) bool {
+		return t.Session.Dir != "" && !h.isHere(t.Session.Dir)
+	})
+	parts := make(chan hosts.Part, 64)
+	var scanning sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		scanning.Go(func() {
+			for part := range parts {
+				h.scan(part)
+			}
+		})
+	}
+	for _, transcript := range transcripts {
+		if transcript.Err == nil {
+			for _, part := range transcript.Parts(since) {
+				parts <- part
+			}
 		}
 	}
-	return failed
+	close(parts)
+	scanning.Wait()
+	return slices.DeleteFunc(transcripts, func(t *hosts.Transcript) bool { return t.Err == nil || errors.Is(t.Err, fs.ErrNotExist) })
+}
+
+func (h *hearing) scan(part hosts.Part) {
+	h.mutex.Lock()
+	matters := !part.ModTime.Before(h.earliest())
+	h.mutex.Unlock()
+	if !matters {
+		return
+	}
+	if err := part.Scan(&listener{h, part.Session, map[string]time.Time{}}); err != nil {
+		h.mutex.Lock()
+		defer h.mutex.Unlock()
+		part.Err = err
+	}
 }
 
 func (h *hearing) earliest() time.Time {
@@ -111,68 +143,69 @@ func (h *hearing) interestsIn(tool string) []interest {
 }
 
 // Since implements [hosts.CallSink].
-func (h *hearing) Since(tool string) time.Time {
-	since, known := h.since[tool]
+func (l *listener) Since(tool string) time.Time {
+	since, known := l.since[tool]
 	if known {
 		return since
 	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	since = hosts.Never
-	for _, in := range h.interestsIn(tool) {
+	for _, in := range l.interestsIn(tool) {
 		if in.covers {
 			since = earlier(since, in.watch.wantsFrom())
 		} else if !in.watch.uncovered[tool] {
 			since = earlier(since, in.watch.recently)
 		}
 	}
-	h.since[tool] = since
+	l.since[tool] = since
 	return since
 }
 
 // Take implements [hosts.CallSink].
-func (h *hearing) Take(call hosts.PastCall) {
+func (l *listener) Take(call hosts.PastCall) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	delete(l.since, call.Tool)
 	key := callKey{call.ID, call.Time.UnixMilli()}
 	// The log was read first, so it may lack the runs for a call that has ended since.
-	endedMeanwhile := !call.Ended.Before(h.logRead.Truncate(time.Millisecond)) && call.Ended.Before(time.Now())
-	if h.seen[key] || endedMeanwhile || call.Dir != "" && !h.isHere(call.Dir) {
+	endedMeanwhile := !call.Ended.Before(l.logRead.Truncate(time.Millisecond)) && call.Ended.Before(time.Now())
+	if l.seen[key] || endedMeanwhile || call.Dir != "" && !l.isHere(call.Dir) {
 		return
 	}
-	h.seen[key] = true
-	for _, in := range h.interestsIn(call.Tool) {
+	l.seen[key] = true
+	for _, in := range l.interestsIn(call.Tool) {
 		w := in.watch
 		if !in.covers && !w.uncovered[call.Tool] && call.Time.After(w.recently) {
 			w.uncovered[call.Tool] = true
-			delete(h.since, call.Tool)
 		}
 		if in.covers && call.Time.After(w.wantsFrom()) {
-			h.weigh(w, call)
-			if w.wantsFrom().Equal(hosts.Never) {
-				clear(h.since)
-			}
+			l.weigh(w, call)
 		}
 	}
 }
 
 // weigh counts a call against a hook, unless the hook has an excuse.
-func (h *hearing) weigh(w *watch, call hosts.PastCall) {
+func (l *listener) weigh(w *watch, call hosts.PastCall) {
 	w.compared++
-	mayStillRun := w.Async && w.off == nil && h.logRead.Sub(call.Ended).Abs() < w.entry.Timeout()
+	mayStillRun := w.Async && w.off == nil && l.logRead.Sub(call.Ended).Abs() < w.entry.Timeout()
 	switch {
 	case mayStillRun || !slices.Contains(call.Events, w.Event) || w.Covers(call.Call) != hosts.Yes:
-	case h.hasOldSettings(w, call):
+	case l.hasOldSettings(w, call):
 		w.oldSession = true
 	default:
 		w.missed[call.Tool]++
 		w.total++
 		if call.Time.After(w.latest) {
-			w.latest, w.startDir = call.Time, h.session.Dir
+			w.latest, w.startDir = call.Time, l.session.Dir
 		}
 	}
 }
 
 // hasOldSettings reports whether the session may be running the hook as it was before the last
 // change, perhaps unwrapped. That is no excuse when the new settings would not start it either.
-func (h *hearing) hasOldSettings(w *watch, call hosts.PastCall) bool {
-	reloaded := h.session.Reloads && call.Time.Sub(w.changed) > reloadDelay
+func (l *listener) hasOldSettings(w *watch, call hosts.PastCall) bool {
+	reloaded := l.session.Reloads && call.Time.Sub(w.changed) > reloadDelay
 	return call.Loaded.Before(w.changed) && !reloaded && w.off == nil
 }
 

@@ -1,22 +1,26 @@
 package hosts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // CanaryMark is part of the id of every call that a canary makes. Such calls are not real traffic.
 const CanaryMark = "failshut_canary"
 
 // Witness is a host whose transcripts, one JSON object a line, tell which calls it has made.
-// [FindTranscripts] and [Transcript.Scan] put it to work.
+// [FindTranscripts] and [Part.Scan] put it to work.
 type Witness interface {
 	// WitnessedEvents lists the events that a [PastCall] can name.
 	WitnessedEvents() []string
@@ -83,51 +87,69 @@ func FindTranscripts(witness Witness, env Env, since time.Time) []*Transcript {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return []*Transcript{{Err: err}}
 	}
-	var found []*Transcript
+	var (
+		found   []*Transcript
+		opening errgroup.Group
+	)
+	opening.SetLimit(runtime.GOMAXPROCS(0))
 	for _, folder := range folders {
 		// With the separator, a folder that is a link is entered too.
 		_ = filepath.WalkDir(folder.Path+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-			t := &Transcript{Path: path, Session: PastSession{Dir: folder.Dir}, Err: err, witness: witness}
-			if err == nil && !t.open(entry, since) || errors.Is(t.Err, fs.ErrNotExist) {
-				return nil
+			if err != nil || entry.Type().IsRegular() && isTranscriptName(entry.Name()) {
+				found = append(found, &Transcript{Path: path, Session: PastSession{Dir: folder.Dir}, Err: err, witness: witness})
 			}
-			found = append(found, t)
 			return nil // every error has become a transcript's
 		})
 	}
+	for batch := range slices.Chunk(found, 64) {
+		opening.Go(func() error {
+			for _, t := range batch {
+				if t.Err == nil {
+					t.Err = t.open(since)
+				}
+			}
+			return nil
+		})
+	}
+	_ = opening.Wait() // as above
+	found = slices.DeleteFunc(found, func(t *Transcript) bool { return errors.Is(t.Err, errNothingNew) || errors.Is(t.Err, fs.ErrNotExist) })
 	joinSessions(found)
 	slices.SortStableFunc(found, func(a, b *Transcript) int { return b.ModTime.Compare(a.ModTime) })
 	return found
 }
 
-// open reads the header, and reports whether the file is a recent transcript with something in it.
-func (t *Transcript) open(entry fs.DirEntry, since time.Time) bool {
-	if !entry.Type().IsRegular() || !strings.Contains(entry.Name(), ".jsonl") && !strings.HasPrefix(entry.Name(), "session-") {
-		return false
+// isTranscriptName also takes the forms that can't be read, so that they are reported: a
+// compressed file, and a session that is one JSON document.
+func isTranscriptName(name string) bool {
+	return strings.Contains(name, ".jsonl") || strings.HasPrefix(name, "session-") && strings.HasSuffix(name, ".json")
+}
+
+var errNothingNew = errors.New("the transcript is old, or has no message yet")
+
+// open reads the header.
+func (t *Transcript) open(since time.Time) error {
+	info, err := os.Stat(t.Path)
+	if err != nil {
+		return err
 	}
-	info, err := entry.Info()
-	if err != nil || info.ModTime().Before(since) {
-		return false // an error means that it has just been deleted
+	if t.ModTime, t.size = info.ModTime(), info.Size(); t.ModTime.Before(since) {
+		return errNothingNew
 	}
-	t.ModTime, t.size = info.ModTime(), info.Size()
-	if filepath.Ext(t.Path) != ".jsonl" { // compressed, or of the time before one object a line
-		t.Err = ErrUnknownFormat
-		return true
+	if filepath.Ext(t.Path) != ".jsonl" {
+		return ErrUnknownFormat
 	}
-	file, err := os.Open(t.Path)
-	if t.Err = err; err != nil {
-		return true
-	}
-	defer file.Close()
 	done := false
-	t.Err = eachLine(file, 0, t.size, func(line []byte) (bool, error) {
+	err = t.eachLine(0, t.size, glanceSize, func(line []byte) (more bool, err error) {
 		if !isObject(line) {
 			return false, ErrUnknownFormat
 		}
 		done, err = t.witness.ReadHeader(line, t)
 		return !done, err
 	})
-	return done || t.Err != nil
+	if err == nil && !done {
+		return errNothingNew
+	}
+	return err
 }
 
 // joinSessions gives a subagent's transcript the start of the session that it belongs to.
@@ -145,37 +167,49 @@ func joinSessions(transcripts []*Transcript) {
 	}
 }
 
-// Scan gives the sink the calls made since a time, in the order of their ends, and perhaps a few
-// earlier ones. It goes on past a line that it can't understand, and then returns an error.
-func (t *Transcript) Scan(since time.Time, to CallSink) error {
-	file, err := os.Open(t.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	read := t.witness.NewCallReader(t, realTraffic{to})
-	var damage error
-	err = eachLine(file, t.seek(file, since), t.size, func(line []byte) (bool, error) {
-		if !isObject(line) || read(line) != nil {
-			damage = fmt.Errorf("a line is damaged, or %w", ErrUnknownFormat)
-		}
-		return true, nil
-	})
-	return errors.Join(err, damage)
+// Part is a stretch of a transcript. Parts can be scanned at the same time.
+type Part struct {
+	*Transcript
+	start, end int64
 }
 
-// seek bisects the file for an offset before its first line of that time.
-func (t *Transcript) seek(file *os.File, since time.Time) int64 {
+// Parts cuts up what has been written since a time, the latest part first. They overlap, so that
+// a call and its result are together in one, and so a call may be found twice.
+func (t *Transcript) Parts(since time.Time) []Part {
+	const size, overlap = 128 << 20, 4 << 20
+	var parts []Part
+	for first, end := t.seek(since), t.size; end > first; end -= size {
+		parts = append(parts, Part{t, max(end-size-overlap, first), end})
+	}
+	return parts
+}
+
+// seek bisects the file for an offset a little before its first line of that time.
+func (t *Transcript) seek(since time.Time) int64 {
 	const block = 128 << 10
 	blocks := sort.Search(int(t.size/block), func(i int) bool {
 		var when time.Time
-		_ = eachLine(file, int64(i+1)*block, t.size, func(line []byte) (bool, error) {
+		_ = t.eachLine(int64(i+1)*block, t.size, glanceSize, func(line []byte) (bool, error) {
 			when = LineTime(line)
 			return when.IsZero(), nil
 		}) // without a time the search goes further back, and the scan then meets the error
 		return when.IsZero() || !when.Before(since)
 	})
 	return int64(blocks) * block
+}
+
+// Scan gives the sink the calls in the part. It goes on past a line that it can't understand,
+// and then returns an error.
+func (p Part) Scan(to CallSink) error {
+	read := p.witness.NewCallReader(p.Transcript, realTraffic{to})
+	var damage error
+	err := p.eachLine(p.start, p.end, scanSize, func(line []byte) (bool, error) {
+		if !isObject(line) || read(line) != nil {
+			damage = fmt.Errorf("a line is damaged, or %w", ErrUnknownFormat)
+		}
+		return true, nil
+	})
+	return cmp.Or(err, damage)
 }
 
 func isObject(line []byte) bool { return line[0] == '{' && line[len(line)-1] == '}' }

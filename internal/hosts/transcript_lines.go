@@ -7,23 +7,33 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
 )
 
-const maxLineSize = 128 << 20
+const (
+	maxLineSize = 128 << 20
+	// How much is read at a time, when a line or two are wanted and when all are.
+	glanceSize, scanSize = 8 << 10, 256 << 10
+)
 
-var lineBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+var lineBuffers = sync.Pool{New: func() any { return new([scanSize]byte) }}
 
 // eachLine visits the lines that lie between two offsets, until visit returns false or an error.
 // It leaves out blank lines, a line that began before start, and one that is still being written.
-func eachLine(file io.ReaderAt, start, end int64, visit func(line []byte) (more bool, err error)) error {
-	buffer := lineBuffers.Get().(*[64 << 10]byte)
+func (t *Transcript) eachLine(start, end int64, readSize int, visit func(line []byte) (more bool, err error)) error {
+	file, err := os.Open(t.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffer := lineBuffers.Get().(*[scanSize]byte)
 	defer lineBuffers.Put(buffer)
 	lines := bufio.NewScanner(io.NewSectionReader(file, start, end-start))
-	lines.Buffer(buffer[:], maxLineSize)
+	lines.Buffer(buffer[:readSize:readSize], maxLineSize)
 	lines.Split(func(data []byte, atEnd bool) (int, []byte, error) {
 		size, line, err := bufio.ScanLines(data, atEnd)
 		if size > 0 && data[size-1] != '\n' && bytes.HasPrefix(line, []byte("{")) && !json.Valid(line) {

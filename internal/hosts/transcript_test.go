@@ -43,12 +43,14 @@ func (c *collector) Take(call hosts.PastCall) { c.calls = append(c.calls, call) 
 func read(witness hosts.Witness, env hosts.Env, since time.Time) (calls []hosts.PastCall, errs []error) {
 	sink := &collector{since: since}
 	for _, transcript := range hosts.FindTranscripts(witness, env, time.Time{}) {
-		err := transcript.Err
-		if err == nil {
-			err = transcript.Scan(since, sink)
+		if transcript.Err != nil {
+			errs = append(errs, transcript.Err)
+			continue
 		}
-		if err != nil {
-			errs = append(errs, err)
+		for _, part := range transcript.Parts(since) {
+			if err := part.Scan(sink); err != nil {
+				errs = append(errs, err)
+			}
 		}
 	}
 	slices.SortStableFunc(sink.calls, func(a, b hosts.PastCall) int { return a.Time.Compare(b.Time) })
