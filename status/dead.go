@@ -110,7 +110,7 @@ func (c *checker) deathNote(w *watch, title string) Note {
 		subject = "guard"
 	}
 	times := english.Plural(w.total, "time", "")
-	if w.total >= mostCounted {
+	if w.compared >= mostComparedIfDead {
 		times = "at least " + times
 	}
 	since := "this " + subject + " last ran, " + terminal.Ago(timeOf(w.lastRunHere), c.Time)

@@ -39,7 +39,7 @@ func TestStates(t *testing.T) {
 			1, "dead", "Claude Code ran Bash 214 times since this guard last ran, just now."},
 		{"calls and never a run", func(w *world) { w.record(session{}) },
 			1, "dead", "1 time since its settings changed, 24 hours ago, and never started this guard."},
-		{"more calls than are counted", func(w *world) { w.record(session{calls: 1500}) }, 1, "dead", "at least 1,000 times"},
+		{"more calls than are counted", func(w *world) { w.record(session{calls: 2500}) }, 1, "dead", "at least 2,000 times"},
 		{"it failed, and then died", func(w *world) { w.run(guardCommand, "", "Bash", "crash"); w.record(session{}) }, 1, "dead", ""},
 		{"another tool", func(w *world) { ran(w); w.record(session{tool: "Read"}) }, 0, "ok", ""},
 		{"rejected input", func(w *world) { ran(w); w.record(session{errorText: "<tool_use_error>InputValidationError"}) }, 0, "ok", ""},

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"runtime"
@@ -12,10 +13,9 @@ import (
 )
 
 const (
-	// mostCounted calls are proof enough, and bound the work when a hook has been dead for long.
-	mostCounted = 1000
-	// mostCompared bounds the work for a hook whose `if` turns down call after call.
-	mostCompared = 50_000
+	// These bound the calls that are compared with a hook: once it is known to be dead, when only
+	// the figure is at stake, and otherwise, as when its `if` turns down call after call.
+	mostComparedIfDead, mostCompared = 2000, 50_000
 	// reloadDelay is how long an agent that watches its settings may take to notice a change.
 	reloadDelay = 5 * time.Second
 )
@@ -30,7 +30,7 @@ type watch struct {
 	total      int             // their sum
 	startDir   string          // where the session of the latest of them began
 	latest     time.Time       // the time of that one
-	compared   int             // calls that were put to its `if`
+	compared   int             // calls that were looked at
 	oldSession bool            // a session that still has the earlier settings made such a call
 	uncovered  map[string]bool // tools in use that it misses, though they do the same job
 }
@@ -119,7 +119,7 @@ func (h *hearing) earliest() time.Time {
 }
 
 func (w *watch) wantsFrom() time.Time {
-	if w.total >= mostCounted || w.compared >= mostCompared {
+	if w.total > 0 && w.compared >= mostComparedIfDead || w.compared >= mostCompared {
 		return hosts.Never
 	}
 	return w.since
@@ -170,24 +170,23 @@ func (l *listener) Take(call hosts.PastCall) {
 	key := callKey{call.ID, call.Time.UnixMilli()}
 	// The log was read first, so it may lack the runs for a call that has ended since.
 	endedMeanwhile := !call.Ended.Before(l.logRead.Truncate(time.Millisecond)) && call.Ended.Before(time.Now())
-	if l.seen[key] || endedMeanwhile || call.Dir != "" && !l.isHere(call.Dir) {
-		return
-	}
+	counts := !l.seen[key] && !endedMeanwhile && l.isHere(cmp.Or(call.Dir, l.session.Dir))
 	l.seen[key] = true
 	for _, in := range l.interestsIn(call.Tool) {
 		w := in.watch
-		if !in.covers && !w.uncovered[call.Tool] && call.Time.After(w.recently) {
+		if !in.covers && counts && call.Time.After(w.recently) {
 			w.uncovered[call.Tool] = true
 		}
 		if in.covers && call.Time.After(w.wantsFrom()) {
-			l.weigh(w, call)
+			if w.compared++; counts {
+				l.weigh(w, call)
+			}
 		}
 	}
 }
 
 // weigh counts a call against a hook, unless the hook has an excuse.
 func (l *listener) weigh(w *watch, call hosts.PastCall) {
-	w.compared++
 	mayStillRun := w.Async && w.off == nil && l.logRead.Sub(call.Ended).Abs() < w.entry.Timeout()
 	switch {
 	case mayStillRun || !slices.Contains(call.Events, w.Event) || w.Covers(call.Call) != hosts.Yes:
