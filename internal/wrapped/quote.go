@@ -18,7 +18,8 @@ type Quoting struct {
 	Double bool
 }
 
-func (q Quoting) word(word Word) string {
+// Word returns a word as shell text.
+func (q Quoting) Word(word Word) string {
 	switch {
 	case word.Source != "":
 		return word.Source

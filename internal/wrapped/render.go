@@ -35,7 +35,7 @@ func (c *Command) Render(quoting Quoting) Invocation {
 	}
 	var text string
 	for _, word := range words {
-		text += quoting.word(word) + " "
+		text += quoting.Word(word) + " "
 	}
 	if c.Has("shell") {
 		text += "-- " + quoting.quote(c.Original.Command) + c.Tail
@@ -43,7 +43,7 @@ func (c *Command) Render(quoting Quoting) Invocation {
 		text += "-- " + c.Original.Command + c.Tail
 	}
 	if c.RunBare {
-		text = bareOpen + quoting.word(c.Shim) + bareThen + text + bareClose + c.Original.Command
+		text = bareOpen + quoting.Word(c.Shim) + bareThen + text + bareClose + c.Original.Command
 	}
 	return Invocation{Command: text}
 }

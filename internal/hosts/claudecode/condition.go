@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -46,7 +47,13 @@ func readIf(hook *hosts.Hook) {
 	case !ok || tool == strings.ToLower(tool) && !strings.HasPrefix(tool, "mcp__") && tool != "*":
 		never("it must begin with a tool's name", "write it as Bash(git push *)")
 	}
-	hook.Admits = func(call hosts.Call) hosts.Answer { return admits(tool, content, call) }
+	admitsCommand := sync.OnceValue(func() func(string) hosts.Answer { return commandTest(content) })
+	hook.Admits = func(call hosts.Call) hosts.Answer {
+		if tool == "Bash" && call.Tool == tool && content != "" {
+			return admitsCommand()(gjson.GetBytes(call.Input, "command").Str)
+		}
+		return admits(tool, content, call)
+	}
 }
 
 func admits(tool, content string, call hosts.Call) hosts.Answer {
@@ -59,8 +66,6 @@ func admits(tool, content string, call hosts.Call) hosts.Answer {
 		return hosts.No
 	case content == "" || content == "*":
 		return hosts.Yes
-	case tool == "Bash":
-		return admitsCommand(content, gjson.GetBytes(call.Input, "command").Str)
 	}
 	file := gjson.GetBytes(call.Input, "file_path").Str
 	if content = strings.TrimPrefix(content, "**/"); file == "" || strings.Contains(content, "/") {
@@ -72,9 +77,9 @@ func admits(tool, content string, call hosts.Call) hosts.Answer {
 	return hosts.Maybe
 }
 
-// admitsCommand is sure only of a plain command line. Claude Code also looks inside compound ones,
+// commandTest is sure only of a plain command line. Claude Code also looks inside compound ones,
 // and past some prefixes.
-func admitsCommand(pattern, command string) hosts.Answer {
+func commandTest(pattern string) func(command string) hosts.Answer {
 	if prefix, found := strings.CutSuffix(pattern, ":*"); found {
 		pattern = prefix + " *"
 	}
@@ -82,11 +87,14 @@ func admitsCommand(pattern, command string) hosts.Answer {
 	if bare, found := strings.CutSuffix(glob, " .*"); found {
 		glob = bare + "( .*)?"
 	}
-	if whole, _ := regexp.MatchString("(?s)^"+glob+"$", strings.TrimSpace(command)); whole {
-		return hosts.Yes
+	whole, part := regexp.MustCompile("(?s)^"+glob+"$"), regexp.MustCompile(glob)
+	return func(command string) hosts.Answer {
+		switch {
+		case whole.MatchString(strings.TrimSpace(command)):
+			return hosts.Yes
+		case part.MatchString(command) || strings.ContainsAny(command, "$`\\'\"\n"):
+			return hosts.Maybe
+		}
+		return hosts.No
 	}
-	if part, _ := regexp.MatchString(glob, command); part || strings.ContainsAny(command, "$`\\'\"\n") {
-		return hosts.Maybe
-	}
-	return hosts.No
 }

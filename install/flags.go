@@ -1,0 +1,145 @@
+package install
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"failshut/agents"
+	"failshut/internal/hookscript"
+	"failshut/internal/hosts"
+	"failshut/internal/wrapped"
+	"failshut/modes"
+)
+
+// payloadReader matches the programs that wrap may have listed in --needs. Any other was added by hand.
+var payloadReader = regexp.MustCompile(`^(jq|gojq|jaq|yq|python[\d.]*|node|nodejs|bun|deno|ruby|perl|php)$`)
+
+// setFlags brings up to date the flags that wrap works out, and keeps what a person has set.
+func (w wrapper) setFlags(entry *wrapped.Entry, command *wrapped.Command, mode modes.Mode) {
+	facts := entry.Facts()
+	command.Set("name", entry.Name)
+	command.Set("mode", string(mode))
+	setUnless(command, "agent", entry.Agent.Name, agents.All[0].Name)
+	setUnless(command, "event", entry.Event.Name, entry.Agent.ToolGate().Name)
+	setUnless(command, "timeout", deadline(entry).String(), agents.Deadline(entry.Event.Timeout).String())
+	if entry.Wrapped == nil && !facts.Shape.Simple {
+		command.Set("shell", "")
+	}
+	command.SetWords("script", w.scripts(entry, command)...)
+
+	needs := hookscript.Names(facts.Needs)
+	kept := slices.DeleteFunc(command.Values("needs"), func(program string) bool {
+		return !slices.Contains(needs, program) && isStale(entry, program)
+	})
+	needs = union(kept, needs)
+	command.Set("needs", needs...)
+
+	optional := slices.DeleteFunc(hookscript.Names(facts.Optional), modes.IsCosmetic)
+	optional = slices.DeleteFunc(union(command.Values("optional"), optional), func(program string) bool { return slices.Contains(needs, program) })
+	command.Set("optional", optional...)
+}
+
+// setUnless sets a flag, but leaves it out at its default unless a person has spelled that out.
+func setUnless(command *wrapped.Command, name, value, byDefault string) {
+	if value == byDefault && command.Value(name) != value {
+		command.Set(name)
+	} else if value != "" {
+		command.Set(name, value)
+	}
+}
+
+func union(first, second []string) []string {
+	for _, item := range second {
+		if !slices.Contains(first, item) {
+			first = append(first, item)
+		}
+	}
+	return first
+}
+
+// deadline returns the shim's deadline, which falls just before the agent's.
+func deadline(entry *wrapped.Entry) time.Duration {
+	latest := max(agents.Deadline(entry.Timeout()).Truncate(time.Millisecond), time.Millisecond)
+	if entry.Wrapped == nil {
+		return latest
+	}
+	// An earlier deadline is a person's choice if no round timeout leads to it.
+	written := entry.Deadline()
+	for timeout := written.Truncate(time.Second / 2); timeout <= written+time.Second; timeout += time.Second / 2 {
+		if agents.Deadline(timeout) == written {
+			return latest
+		}
+	}
+	if written < time.Second || written > latest {
+		return latest
+	}
+	return written
+}
+
+// isStale reports whether an earlier wrap must have written --needs for a program that the hook
+// has since stopped using. In any doubt the flag stays.
+func isStale(entry *wrapped.Entry, program string) bool {
+	return payloadReader.MatchString(program) && len(entry.Facts().Unreadable) == 0 && !mayMention(entry, program)
+}
+
+// mayMention reports whether a word is in the hook's command, or may be in one of its scripts.
+func mayMention(entry *wrapped.Entry, word string) bool {
+	outsideComments := regexp.MustCompile(`(?m)^(?:#!.*|[^#\n]*)\b` + regexp.QuoteMeta(word) + `\b`)
+	return outsideComments.MatchString(strings.Join(append([]string{entry.Original.Command}, entry.Original.Args...), " ")) ||
+		slices.ContainsFunc(entry.Facts().Scripts, func(script hookscript.Script) bool {
+			text, _, err := hosts.ReadFile(script.Path)
+			return err != nil || len(text) == 0 || outsideComments.Match(text)
+		})
+}
+
+// scripts returns the words for --script.
+func (w wrapper) scripts(entry *wrapped.Entry, command *wrapped.Command) []wrapped.Word {
+	written := command.Words("script")
+	var named []string
+	var fresh []wrapped.Word
+	var program *wrapped.Word // the shim checks this one by itself, when no other is listed
+	for _, script := range entry.Facts().Scripts {
+		word := wrapped.Word{Value: script.Source}
+		if entry.Original.Args == nil {
+			word = wrapped.ShellWord(script.Source)
+		}
+		if script.Source == "" || slices.Contains(named, word.Value) {
+			continue
+		}
+		named = append(named, word.Value)
+		switch {
+		case slices.Contains(command.Values("script"), word.Value) || !w.mustExist(script):
+		case script.Direct && !script.Nested && !command.Has("shell") && len(named) == 1:
+			program = &word
+		default:
+			fresh = append(fresh, word)
+		}
+	}
+	// A path that the hook no longer names is a person's addition, unless another has taken its place.
+	written = slices.DeleteFunc(written, func(word wrapped.Word) bool {
+		base := filepath.Base(word.Value)
+		replaced := len(fresh) > 0 || strings.HasPrefix(entry.Name, strings.TrimSuffix(base, filepath.Ext(base)))
+		return replaced && !slices.Contains(named, word.Value) && !mayMention(entry, base)
+	})
+	if program != nil && len(written) == 0 && len(fresh) > 0 {
+		fresh = slices.Insert(fresh, 0, *program)
+	}
+	return append(written, fresh...)
+}
+
+// mustExist reports whether the loss of a script would be a failure of the hook.
+func (w wrapper) mustExist(script hookscript.Script) bool {
+	present := script.State != hookscript.Absent && script.State != hookscript.UnsetVariable && script.State != hookscript.SplitAtSpace
+	switch {
+	case script.Fallback:
+		return false
+	case script.Nested && (script.Sourced || !script.IfExists):
+		return false // its loss makes a noise, and a flag would outlive the next tidying of the script
+	case script.IfExists:
+		return present && script.State != hookscript.Empty && !w.git.ignores(script.Path)
+	}
+	return present || script.Essential()
+}

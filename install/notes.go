@@ -1,0 +1,186 @@
+package install
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"failshut/agents"
+	"failshut/internal/hookscript"
+	"failshut/internal/hosts"
+	"failshut/internal/hosts/registry"
+	"failshut/internal/terminal"
+	"failshut/internal/wrapped"
+	"failshut/modes"
+)
+
+// Note is something that the user should know at once.
+type Note struct {
+	Kind NoteKind `json:"kind"`
+	Text string   `json:"text"`
+}
+
+// NoteKind sorts notes.
+type NoteKind string
+
+// The kinds of note.
+const (
+	Broken     NoteKind = "broken"      // a hook fails already
+	NotRunning NoteKind = "not-running" // the agent does not start it, wrapped or not
+	Caution    NoteKind = "caution"
+	Trust      NoteKind = "trust"
+	Team       NoteKind = "team"
+	Skipped    NoteKind = "left-alone"
+)
+
+func (p *Plan) note(kind NoteKind, format string, args ...any) {
+	if note := (Note{kind, fmt.Sprintf(format, args...)}); !slices.Contains(p.Notes, note) {
+		p.Notes = append(p.Notes, note)
+	}
+}
+
+func (p *Plan) short(path string) string { return terminal.ShortPath(path, p.env.Project, p.env.Home) }
+
+// noteTroubles tells of wrapped hooks that are broken, or that the agent does not start.
+func (p *Plan) noteTroubles() {
+	next := map[*hosts.Hook]wrapped.Invocation{}
+	for _, row := range p.Rows {
+		next[row.Entry.Hook] = row.next
+	}
+	var quiet []string
+	off := map[hosts.Reason][]string{}
+	var reasons []hosts.Reason
+	for _, row := range p.Rows {
+		entry, hook := row.Entry, row.Entry.Hook
+		if ignored := hook.File.Ignored; ignored != nil {
+			p.note(NotRunning, "%s does not load %s: %s. To mend it, %s.", entry.Agent.Title, p.short(hook.File.Path), ignored.Detail, ignored.Fix)
+		}
+		if row.Mode == "" {
+			continue
+		}
+		switch {
+		case hook.Twin != nil && !row.next.Equal(next[hook.Twin]):
+			p.note(Caution, "%s now runs twice, because its equal in %s (line %d) is wrapped differently or not at all. Remove one of the two.",
+				entry.Name, p.short(hook.Twin.File.Path), hook.Twin.Line)
+		case hook.Off != nil && hook.Twin == nil && hook.File.Ignored == nil:
+			reason := hosts.Reason{Detail: hook.Off.Detail, Fix: hook.Off.Fix}
+			if off[reason] == nil {
+				reasons = append(reasons, reason)
+			}
+			off[reason] = union(off[reason], []string{entry.Name})
+		}
+		p.noteSetting(row)
+		if problem := p.problem(row); problem != "" && row.Mode == modes.Block {
+			p.note(Broken, "The guard %s is already broken, and will now refuse every call that it covers: %s.", entry.Name, problem)
+		} else if problem != "" {
+			quiet = union(quiet, []string{fmt.Sprintf("%s is already broken, and will now say so: %s.", entry.Name, problem)})
+		}
+	}
+	for _, text := range quiet {
+		p.note(Broken, "%s", text)
+	}
+	for _, reason := range reasons {
+		p.note(NotRunning, "%s: %s. To have it run, %s.", strings.Join(off[reason], ", "), reason.Detail, reason.Fix)
+	}
+}
+
+// noteSetting tells of what keeps a sound hook from failing as its mode says.
+func (p *Plan) noteSetting(row *Row) {
+	entry, shim := row.Entry, row.command.Shim
+	switch {
+	case shimWorks(entry, shim):
+	case row.command.RunBare:
+		p.note(Caution, "%s is not installed here, so hooks run unwrapped until it is.", shim.Value)
+	default:
+		p.note(Broken, "%s is not installed here. Until it is, guards refuse every call and other hooks do not run.", shim.Value)
+	}
+	if entry.Timeout() < 100*time.Millisecond {
+		p.note(Caution, "%s gives %s only %v, which is too short to answer in. Check the unit of its timeout, then wrap again.",
+			entry.Agent.Title, entry.Name, entry.Timeout())
+	}
+	if entry.Hook.OnFailure == "block" && row.Mode != modes.Block && entry.Wrapped == nil && entry.Event.CanRefuse() && !entry.Hook.Async {
+		p.note(Caution, `%s keeps its own "onFailure": "block", so it refuses where the shim is not installed.`, entry.Name)
+	}
+}
+
+// problem says why the shim will find a hook broken on its next call, if files can tell.
+func (p *Plan) problem(row *Row) string {
+	entry, facts := row.Entry, row.Entry.Facts()
+	if facts.Shape.SyntaxError != "" {
+		return "its command is not valid shell (" + facts.Shape.SyntaxError + ")"
+	}
+	for _, script := range facts.Scripts {
+		if script.State != hookscript.Sound && script.Essential() {
+			return p.short(script.Path) + " " + script.Problem
+		}
+	}
+	for _, word := range row.command.Words("script") {
+		for _, path := range entry.Expand(word) {
+			if _, err := os.Stat(inProject(entry.Env, path)); err != nil {
+				return p.short(path) + ", which --script names, does not exist"
+			}
+		}
+	}
+	for _, program := range union(row.command.Values("needs"), hookscript.Names(facts.Programs)) {
+		if !isProgram(entry.Env, program) {
+			return program + " is not on PATH"
+		}
+	}
+	return ""
+}
+
+func (p *Plan) noteTrust(agent *agents.Agent, file *hosts.File, hooks int) {
+	p.note(Trust, "%s switches a hook off when its command changes, so your trust in %s is carried over in %s.",
+		agent.Title, terminal.Count(hooks, "hook"), p.short(file.Path))
+}
+
+func (p *Plan) noteShared(file, first *hosts.File) {
+	p.note(Caution, "%s is the same file as %s, and is edited for %s. Give %s a copy of its own.",
+		p.short(file.Path), p.short(first.Path), agents.Find(first.Agent).Title, agents.Find(file.Agent).Title)
+}
+
+// noteTeammates tells what a commit of the changed files asks of everyone else.
+func (p *Plan) noteTeammates(git *git) {
+	for _, row := range p.Rows {
+		path := row.Entry.Hook.File.Path
+		if len(row.edits) == 0 || !git.tracks(path) {
+			continue
+		}
+		if row.command.RunBare {
+			p.note(Team, "git tracks %s. Teammates without failshut will run its hooks unwrapped.", p.short(path))
+		} else {
+			p.note(Team, "git tracks %s. Once you commit it, teammates and CI need failshut too, or its guards "+
+				"refuse every call. To roll out one machine at a time, wrap again with --if-missing run-bare.", p.short(path))
+		}
+		if shim := row.command.Shim.Value; shim != wrapped.ShimName {
+			p.note(Team, "It names the shim as %s, which other machines may lack. Put %s on PATH and wrap again with --shim %[2]s.",
+				shim, wrapped.ShimName)
+		}
+		if _, needsTrust := registry.As[hosts.Truster](row.Entry.Agent.Name); needsTrust {
+			p.note(Team, "Each teammate must approve the changed hooks in %s again. Until then it skips them without a word.", row.Entry.Agent.Title)
+		}
+	}
+}
+
+// noteOthers tells of plugins' and managed files that have hooks which the verb would apply to.
+func (p *Plan) noteOthers(others []*wrapped.Entry, verb string, applies func(*wrapped.Entry) bool) {
+	counts := map[*hosts.File]int{}
+	var files []*hosts.File
+	for _, entry := range others {
+		if file := entry.Hook.File; applies(entry) {
+			if counts[file]++; counts[file] == 1 {
+				files = append(files, file)
+			}
+		}
+	}
+	for _, file := range files {
+		whose := "is managed by an administrator"
+		if file.Scope == hosts.Plugin {
+			whose = "belongs to the plugin " + file.Plugin + ", and an update would replace it"
+		}
+		p.note(Skipped, "%s has %s, but %s. To %s it all the same, name the file.",
+			p.short(file.Path), terminal.Count(counts[file], "hook"), whose, verb)
+	}
+}
