@@ -36,10 +36,10 @@ func answers() map[string]agents.Answer {
 
 // The shim's every verdict rests on Read, so it is held to the real agents.
 func TestReadAgreesWithTheRealAgent(t *testing.T) {
-	for _, real := range testbed.Agents {
-		t.Run(real.Folder, func(t *testing.T) {
+	for _, installed := range testbed.Agents {
+		t.Run(installed.Folder, func(t *testing.T) {
 			t.Parallel()
-			agent := agents.Find(real.Name)
+			agent := agents.Find(installed.Name)
 			gate := agent.ToolGate()
 			cases := answers()
 			cases["our refusal"] = agent.Refuse(gate, agents.Refusal{Reason: "no"})
@@ -50,15 +50,15 @@ func TestReadAgreesWithTheRealAgent(t *testing.T) {
 			alone := map[string]agents.Answer{"stop the turn": cases["stop the turn"]}
 			delete(cases, "stop the turn")
 			for _, batch := range []map[string]agents.Answer{cases, alone, last} {
-				compareWithReal(t, real, batch)
+				compareWithReal(t, installed, batch)
 			}
 		})
 	}
 }
 
-func compareWithReal(t *testing.T, real testbed.Agent, cases map[string]agents.Answer) {
+func compareWithReal(t *testing.T, installed testbed.Agent, cases map[string]agents.Answer) {
 	t.Helper()
-	w, agent := testbed.New(t), agents.Find(real.Name)
+	w, agent := testbed.New(t), agents.Find(installed.Name)
 	var turn testbed.Turn
 	script, markers := "#!/bin/sh\ncase $(cat) in\n", map[string]string{}
 	for name, answer := range cases {
@@ -66,19 +66,19 @@ func compareWithReal(t *testing.T, real testbed.Agent, cases map[string]agents.A
 		markers[name] = marker
 		out, errOut := w.Write("~/"+marker+".out", string(answer.Stdout)), w.Write("~/"+marker+".err", string(answer.Stderr))
 		script += fmt.Sprintf("*%s*) touch '%s.asked'; cat '%[2]s'; cat '%s' >&2; exit %d ;;\n", marker, out, errOut, answer.Exit)
-		turn.Calls = append(turn.Calls, real.Shell("touch "+marker))
+		turn.Calls = append(turn.Calls, installed.Shell("touch "+marker))
 	}
-	w.Hook(real, agent.ToolGate().Name, testbed.Entry{Command: "'" + w.Write("hook.sh", script+"esac\n") + "'"})
-	w.Send(real, turn)
+	w.Hook(installed, agent.ToolGate().Name, testbed.Entry{Command: "'" + w.Write("hook.sh", script+"esac\n") + "'"})
+	w.Send(installed, turn)
 	for name, answer := range cases {
 		reading := agent.Read(agent.ToolGate(), answer)
-		want := reading.Decision == agents.Refuse && (!reading.Fragile || real.Folder != testbed.ClaudeCodeOld.Folder)
+		want := reading.Decision == agents.Refuse && (!reading.Fragile || installed.Folder != testbed.ClaudeCodeOld.Folder)
 		if !w.Exists("~/" + markers[name] + ".out.asked") {
 			t.Errorf("%s: the hook was not started", name)
 		} else if stopped := !w.Exists(markers[name]); stopped != want {
 			t.Errorf("%s: stopped = %v, but Read says %+v", name, stopped, reading)
 		}
-		if ours := strings.HasPrefix(name, "our "); ours && want != strings.Contains("our refusal, our last word", name) {
+		if ours := strings.HasPrefix(name, "our "); ours && want != (name == "our refusal" || name == "our last word") {
 			t.Errorf("%s: refuses = %v", name, want)
 		}
 	}

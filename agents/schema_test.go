@@ -45,6 +45,10 @@ func TestEveryRecordedPayloadPasses(t *testing.T) {
 		if _, known := agent.Event(payload.Event); !known {
 			t.Errorf("%s: the event %q is unknown", path, payload.Event)
 		}
+		event, _ := agent.Event(payload.Event)
+		if fits, err := payload.Matches([]byte(agent.Schema(event, payload.Tool))); !fits {
+			t.Errorf("%s, whole and with its schema checked as draft 7: %v", path, err)
+		}
 		for _, form := range []string{string(raw), agents.BOM + string(raw) + "\r\n"} {
 			if err := check(agent, []byte(form)); err != nil {
 				t.Errorf("%s: %v", path, err)

@@ -96,7 +96,7 @@ func TestTheFirstFormatOpens(t *testing.T) {
 	body, err := reader.Body(refused)
 	if err != nil || !bytes.Contains(body.Payload, []byte("echo hello")) || string(body.Stderr) != "no\n" ||
 		refused.Hook != "guard" || refused.Exit != 2 || failed.Failure != "unreadable-input" || failed.Exit != payloadlog.NoExit {
-		t.Errorf("got %+v and %q, %v", records, body, err)
+		t.Errorf("got %+v and %q, %v", records, body.Payload, err)
 	}
 	histories, err := reader.Histories(everyProject)
 	if err != nil || !slices.ContainsFunc(histories, func(h payloadlog.History) bool { return h.LastRefusal != nil && h.LastRefusal.ID == refused.ID }) {

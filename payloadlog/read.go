@@ -177,15 +177,17 @@ func (r *Reader) Body(record Record) (Body, error) {
 	}
 	damaged := func() error { return fmt.Errorf("record %s: its payload is damaged", record.ID) }
 	const largestPart = 1 << 27
-	if min(at.offset, at.payload, at.stdout, at.stderr) < 0 || max(at.payload, at.stdout, at.stderr) > largestPart {
+	if min(at.payload, at.stdout, at.stderr) < 0 || max(at.payload, at.stdout, at.stderr) > largestPart {
 		return Body{}, damaged()
 	}
 	data := make([]byte, at.payload+at.stdout+at.stderr)
-	if _, err := file.ReadAt(data, at.offset); err != nil || crc32.ChecksumIEEE(data) != at.checksum {
+	_, payloadErr := file.ReadAt(data[:at.payload], at.payloadAt)
+	_, outputErr := file.ReadAt(data[at.payload:], at.outputAt)
+	if payloadErr != nil || outputErr != nil || crc32.ChecksumIEEE(data) != at.checksum {
 		return Body{}, damaged()
 	}
 	split := at.payload + at.stdout
-	return Body{data[:at.payload:at.payload], data[at.payload:split:split], data[split:]}, nil
+	return Body{Payload: data[:at.payload:at.payload], Stdout: data[at.payload:split:split], Stderr: data[split:]}, nil
 }
 
 func (r *Reader) dataFile(segment string) (*os.File, error) {

@@ -65,13 +65,15 @@ type Record struct {
 // Body is what a hook was sent, and what it answered.
 type Body struct {
 	Payload, Stdout, Stderr []byte
+	Stored                  *Stored // what [Log.Store] returned for this payload, if it was called
 }
 
 // location finds a body in its segment's data file.
 type location struct {
-	offset, payload, stdout, stderr int64
-	checksum                        uint32
-	kept                            bool
+	payloadAt, payload       int64
+	outputAt, stdout, stderr int64
+	checksum                 uint32 // of all three, in this order
+	kept                     bool
 }
 
 // HasBody reports whether the payload was kept. It is not when FAILSHUT_LOG_MIB has no room for it.
@@ -102,8 +104,8 @@ func (r Record) encode() ([]byte, error) {
 		slog.Int("exit", r.Exit), slog.Int64("us", r.Duration.Microseconds()), slog.Int("bytes", r.Bytes),
 	)
 	if at := r.body; at.kept {
-		entry.AddAttrs(slog.Group("body", slog.Int64("at", at.offset), slog.Int64("payload", at.payload),
-			slog.Int64("stdout", at.stdout), slog.Int64("stderr", at.stderr), slog.Uint64("crc", uint64(at.checksum))))
+		entry.AddAttrs(slog.Group("body", slog.Int64("at", at.payloadAt), slog.Int64("payload", at.payload),
+			slog.Int64("output_at", at.outputAt), slog.Int64("stdout", at.stdout), slog.Int64("stderr", at.stderr), slog.Uint64("crc", uint64(at.checksum))))
 	}
 	var line bytes.Buffer
 	err := slog.NewJSONHandler(&line, &slog.HandlerOptions{ReplaceAttr: renameBuiltIn}).Handle(context.Background(), entry)
@@ -192,8 +194,8 @@ func (r *Record) set(key string, value gjson.Result) {
 		r.Bytes = int(value.Int())
 	case "body":
 		r.body = location{
-			offset: value.Get("at").Int(), payload: value.Get("payload").Int(),
-			stdout: value.Get("stdout").Int(), stderr: value.Get("stderr").Int(),
+			payloadAt: value.Get("at").Int(), payload: value.Get("payload").Int(),
+			outputAt: value.Get("output_at").Int(), stdout: value.Get("stdout").Int(), stderr: value.Get("stderr").Int(),
 			checksum: uint32(value.Get("crc").Uint()), kept: true,
 		}
 	}

@@ -20,6 +20,29 @@ const (
 	refusalExt    = ".refusal"
 )
 
+// Stored is a payload in the log that no record points to yet.
+type Stored struct {
+	segment segment
+	body    location
+	err     error
+}
+
+// Store puts a payload into the log ahead of its record, so that the time it takes can pass while
+// the hook runs. It goes with the routine records, as nearly all do; see [Log.Append].
+func (l *Log) Store(payload []byte) *Stored { return l.store(payload, routine, time.Now()) }
+
+func (l *Log) store(payload []byte, of class, now time.Time) *Stored {
+	size := int64(len(payload))
+	if l.NoPayloads || size > l.MaxBytes/2 {
+		target, err := l.segmentFor(of, now, 0)
+		return &Stored{segment: target, err: err}
+	}
+	target, pruneErr := l.segmentFor(of, now, size)
+	at, err := appendData(target.path+dataExt, payload)
+	body := location{payloadAt: at, payload: size, checksum: crc32.ChecksumIEEE(payload), kept: err == nil}
+	return &Stored{target, body, errors.Join(pruneErr, err)}
+}
+
 // Append adds a run, gives it an id, and keeps the log within its limits. Any number of processes
 // may append at once, and may be killed doing so.
 func (l *Log) Append(record Record, body Body) error {
@@ -27,46 +50,58 @@ func (l *Log) Append(record Record, body Body) error {
 	if record.Time.IsZero() {
 		record.Time = time.Now()
 	}
-	body.Stdout = body.Stdout[:min(len(body.Stdout), MaxKeptOutput)]
-	body.Stderr = body.Stderr[:min(len(body.Stderr), MaxKeptOutput)]
-	size := int64(len(body.Payload) + len(body.Stdout) + len(body.Stderr))
-	keep := !l.NoPayloads && size <= l.MaxBytes/2
-	if !keep {
-		size = 0
-	}
 	if l.NoPayloads && record.Outcome != Failed {
 		record.Detail = "" // a hook's reason often quotes the call
 	}
-
-	target, pruneErr := l.segmentFor(record, size)
-	var bodyErr error
-	if keep {
-		record.body, bodyErr = appendBody(target.path+dataExt, body)
+	stored := body.Stored
+	if of := classOf(record.Outcome); stored == nil || stored.segment.class != of || stored.wasPruned() {
+		stored = l.store(body.Payload, of, record.Time)
 	}
+	// A hook's output must not take a small log past its size.
+	room := int(min(MaxKeptOutput, l.segmentBytes()/4))
+	outputErr := stored.addOutput(body.Stdout[:min(len(body.Stdout), room)], body.Stderr[:min(len(body.Stderr), room)])
+	record.body = stored.body
 	line, err := record.encode()
 	if err != nil {
 		return err
 	}
 	// The line break in front ends whatever a killed writer left unfinished.
-	indexErr := write(target.path+indexExt, os.O_APPEND, slices.Concat([]byte("\n"), line))
+	indexErr := write(stored.segment.path+indexExt, os.O_APPEND, slices.Concat([]byte("\n"), line))
 	latest := filepath.Join(l.hooksDir(), Digest([]string{record.Project}), record.hookKey())
-	err = errors.Join(pruneErr, bodyErr, indexErr, write(latest+runExt, 0, line))
+	err = errors.Join(stored.err, outputErr, indexErr, write(latest+runExt, 0, line))
 	if record.Refusal {
 		err = errors.Join(err, write(latest+refusalExt, 0, line))
 	}
 	return err
 }
 
-// segmentFor returns the segment that takes a record with a body of this size. Only the start of
+func (s *Stored) wasPruned() bool {
+	_, err := os.Stat(s.segment.path + dataExt)
+	return s.body.kept && err != nil
+}
+
+func (s *Stored) addOutput(stdout, stderr []byte) error {
+	output := slices.Concat(stdout, stderr)
+	if !s.body.kept || len(output) == 0 {
+		return nil
+	}
+	at, err := appendData(s.segment.path+dataExt, output)
+	if err == nil {
+		s.body.outputAt, s.body.stdout, s.body.stderr = at, int64(len(stdout)), int64(len(stderr))
+		s.body.checksum = crc32.Update(s.body.checksum, crc32.IEEETable, output)
+	}
+	return err
+}
+
+// segmentFor returns the segment that takes a payload of this size. Only the start of
 // a new segment can take the log past its size, so only then are the sizes added up.
-func (l *Log) segmentFor(record Record, size int64) (segment, error) {
+func (l *Log) segmentFor(of class, now time.Time, size int64) (segment, error) {
 	segments, err := l.segments()
-	now, of := record.Time, classOf(record.Outcome)
 	current, exists := newestOf(segments, of)
 	fits := exists && now.Sub(current.start) < l.MaxAge/segmentsPerLog && current.size()+size <= l.segmentBytes()
 	overdue := slices.ContainsFunc(segments, func(s segment) bool { return l.expired(s, now) || l.NoPayloads && s.hasData })
 	if !fits || overdue {
-		_, pruneErr := l.prune(segments, now, 2*l.segmentBytes()+size)
+		_, pruneErr := l.prune(segments, now, 3*l.segmentBytes()+size)
 		err = errors.Join(err, pruneErr)
 	}
 	if fits {
@@ -81,25 +116,16 @@ func (l *Log) segmentFor(record Record, size int64) (segment, error) {
 // segmentBytes leaves room for more than the two blocks that a segment takes at once.
 func (l *Log) segmentBytes() int64 { return max(l.MaxBytes/segmentsPerLog, 4*diskBlock) }
 
-// appendBody relies on the kernel to place each write to a file in append mode whole at its end.
-func appendBody(path string, body Body) (location, error) {
-	data := body.Payload
-	if len(body.Stdout)+len(body.Stderr) > 0 {
-		data = append(append(data, body.Stdout...), body.Stderr...)
-	}
+// appendData returns where the data landed. It relies on the kernel to place each write to a file
+// in append mode whole at its end.
+func appendData(path string, data []byte) (int64, error) {
 	file, err := create(path, os.O_APPEND)
 	if err != nil {
-		return location{}, err
+		return 0, err
 	}
 	_, writeErr := file.Write(data)
 	end, seekErr := file.Seek(0, io.SeekCurrent)
-	if err := errors.Join(writeErr, seekErr, file.Close()); err != nil {
-		return location{}, err
-	}
-	return location{
-		offset: end - int64(len(data)), checksum: crc32.ChecksumIEEE(data), kept: true,
-		payload: int64(len(body.Payload)), stdout: int64(len(body.Stdout)), stderr: int64(len(body.Stderr)),
-	}, nil
+	return end - int64(len(data)), errors.Join(writeErr, seekErr, file.Close())
 }
 
 // write puts data into a file with one write. Without O_APPEND it goes over the start of what is

@@ -87,7 +87,8 @@ func (r intentReader) stream(output []byte, isStderr bool) intent {
 		if inAnswer = counts && err != nil && !bytes.Contains(piece, []byte("}")); !counts {
 			continue
 		}
-		found, flaw := intent{}, "an answer with text around it"
+		var found intent
+		flaw := "an answer with text around it"
 		if err == nil {
 			found = r.object(gjson.ParseBytes(piece), 0, true)
 		} else {

@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// largestPipe is the most that a pipe can be made to hold.
+const largestPipe = 1 << 20
+
 // process is a hook, as the leader of a process group. Package os would first start a second
 // process, only to learn what the kernel supports.
 type process struct{ pid int }
@@ -56,7 +59,6 @@ func signalName(signal syscall.Signal) string {
 
 // readWaiting returns what is in a pipe now.
 func readWaiting(pipe *os.File) []byte {
-	const largestPipe = 1 << 20
 	data, n := make([]byte, largestPipe), 0
 	if conn, err := pipe.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), data) }) // an error is "nothing there"

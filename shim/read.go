@@ -3,18 +3,20 @@ package shim
 import (
 	"errors"
 	"io"
+	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"failshut/agents"
 	"failshut/modes"
-	"failshut/payloadlog"
 )
 
 const (
 	// stdinPatience is how long stdin may stay open and silent. Agents write a payload at once.
 	stdinPatience = 5 * time.Second
 	usualPayload  = 64 << 10
+	memoryLimit   = 128 << 20
 )
 
 // read returns the payload, or as much of it as came. Reading an inherited pipe can't be
@@ -55,9 +57,15 @@ func readAll(from io.Reader, progress func([]byte)) error {
 	data := make([]byte, 0, usualPayload)
 	for len(data) <= agents.MaxPayloadBytes {
 		if len(data) == cap(data) {
-			data = append(make([]byte, 0, agents.MaxPayloadBytes+2*payloadlog.MaxKeptOutput), data...)
+			if pipe, ok := from.(*os.File); ok {
+				widen(pipe, agents.MaxPayloadBytes)
+			}
+			// That room would set off a collection, with nothing to collect.
+			debug.SetMemoryLimit(memoryLimit)
+			debug.SetGCPercent(-1)
+			data = append(make([]byte, 0, agents.MaxPayloadBytes+1), data...)
 		}
-		n, err := from.Read(data[len(data):min(cap(data), agents.MaxPayloadBytes+1)])
+		n, err := from.Read(data[len(data):cap(data)])
 		data = data[:len(data)+n]
 		progress(data)
 		if errors.Is(err, io.EOF) {

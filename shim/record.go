@@ -9,11 +9,37 @@ import (
 	"failshut/payloadlog"
 )
 
+// storePayload starts to log the payload, which then goes on beside the hook.
+func (c *call) storePayload() {
+	c.storing = quietly(func() {
+		if log, err := payloadlog.Open(os.Getenv); err == nil {
+			c.stored = log.Store(c.raw)
+			c.projectRoot()
+		}
+	})
+}
+
+// quietly runs work for the log in the background. Not even a panic there may change the verdict.
+func quietly(work func()) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer func() { _ = recover() }()
+		work()
+	}()
+	return done
+}
+
 // record writes the run to the log, and gives up on a disk that is stuck: the agent waits for the
 // exit code, and must get it before its own timeout.
 func (c *call) record(verdict Verdict) {
 	const leastWait, mostWait = 100 * time.Millisecond, time.Second
-	done := c.watch.start(func() { _ = c.append(verdict) }) // the log never changes a verdict
+	done := quietly(func() {
+		if c.storing != nil {
+			<-c.storing
+		}
+		_ = c.append(verdict) // nobody could be told: the reply is the hook's own
+	})
 	select {
 	case <-done:
 	case <-time.After(min(max(c.timeLeft(), leastWait), mostWait)):
@@ -40,7 +66,7 @@ func (c *call) append(verdict Verdict) error {
 	if verdict.Failure != nil {
 		record.Failure, record.Detail = verdict.Failure.Kind, verdict.Failure.Detail
 	}
-	body := payloadlog.Body{Payload: c.raw}
+	body := payloadlog.Body{Payload: c.raw, Stored: c.stored}
 	if len(c.raw) > agents.MaxPayloadBytes {
 		body.Payload = c.raw[:usualPayload] // endless input must not flush the log
 	}

@@ -44,6 +44,8 @@ func (c *call) runHook() *modes.Failure {
 			ours[i], theirs[i] = writer, reader
 		}
 	}
+	widen(ours[0], len(c.payload.JSON))
+	<-c.watch.armed
 	hook, failure := c.start(theirs)
 	for _, file := range theirs {
 		_ = file.Close() // the hook has its own
@@ -59,6 +61,7 @@ func (c *call) runHook() *modes.Failure {
 	for _, stream := range outputs {
 		stream.done = c.watch.start(func() { stream.collect(c.watch) })
 	}
+	c.storePayload()
 
 	exit, failure := c.await(hook)
 	linger := min(lingerTime, max(c.timeLeft(), 0))

@@ -13,6 +13,7 @@ import (
 
 	"failshut/agents"
 	"failshut/modes"
+	"failshut/payloadlog"
 )
 
 // Config is what the shim's flags say.
@@ -53,6 +54,9 @@ type call struct {
 	project string
 	dir     string // where the hook runs; empty for the current folder
 	answer  *agents.Answer
+
+	storing <-chan struct{} // closed once stored is set
+	stored  *payloadlog.Stored
 }
 
 // Run runs one hook for one payload, replies, and returns the exit code.
@@ -60,6 +64,7 @@ func Run(config Config, streams Streams) int {
 	c := &call{Config: config, started: time.Now(), watch: newWatch()}
 	c.identify()
 	verdict := c.decide(streams.Stdin)
+	<-c.watch.armed
 	exit := c.reply(verdict, streams)
 	c.record(verdict)
 	return exit

@@ -12,10 +12,18 @@ import (
 type watch struct {
 	signals  chan os.Signal
 	failures chan *modes.Failure
+	armed    chan struct{} // closed once signals are caught
 }
 
+// newWatch arms in the background, since that takes as long as reading and validating a payload.
 func newWatch() *watch {
-	w := &watch{make(chan os.Signal, 1), make(chan *modes.Failure, 1)}
+	w := &watch{make(chan os.Signal, 1), make(chan *modes.Failure, 1), make(chan struct{})}
+	w.start(w.arm)
+	return w
+}
+
+func (w *watch) arm() {
+	defer close(w.armed)
 	for _, stop := range []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT} {
 		// A signal that the agent ignores must stay ignored for the hook.
 		if !signal.Ignored(stop) {
@@ -24,7 +32,6 @@ func newWatch() *watch {
 	}
 	// Otherwise a reply that nobody reads kills the shim. Ignoring the signal would leak to the hook.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return w
 }
 
 // start runs work in the background, and closes the channel when it has ended well. A panic there

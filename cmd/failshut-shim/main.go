@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"failshut/shim"
+	_ "failshut/shim/prefault" // a faster start
 )
 
 func main() {

@@ -48,3 +48,11 @@ func livingChildren() []int {
 	}
 	return children
 }
+
+// widen makes a pipe hold a large payload at once, which saves taking turns with the other end.
+func widen(pipe *os.File, size int) {
+	if conn, err := pipe.SyscallConn(); err == nil && size > usualPayload {
+		// A socket, or a pipe that the system won't grow, works as it is.
+		_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, min(size, largestPipe)) })
+	}
+}
