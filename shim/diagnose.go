@@ -11,31 +11,32 @@ import (
 	"failshut/modes"
 )
 
-// finding is a diagnostic in a hook's output that is the hook's own.
+// finding is a diagnostic in a hook's output that doesn't come from the payload.
 type finding struct {
+	diagnostic
 	failure     *modes.Failure
-	exitsTwo    bool
 	at          string
+	own         bool // it names the hook's own code
 	offset      int
 	first, last bool // nothing else comes before it, or after it
 }
 
-// firstDiagnostic returns the earliest sign that the hook gave up, which is the cause of the rest.
-func firstDiagnostic(ran Ran, echo *echoes) *finding {
-	found := diagnose(ran.Answer.Stderr, ran, echo)
-	// Before a tool call stdout is no place for other text, so there it can only come from 2>&1.
-	if len(found) == 0 && ran.Event.Role >= agents.GatesPermission && !isObject(ran.Answer.Stdout) {
-		found = diagnose(ran.Answer.Stdout, ran, echo)
+// gaveUp returns the earliest sign that the hook gave up, which is the cause of the rest, or nil.
+func gaveUp(ran Ran, echo *echoes) *modes.Failure {
+	for _, found := range diagnose(ran.Answer.Stderr, ran, echo) {
+		if !found.trace || found.own || found.last {
+			return found.failure
+		}
 	}
-	if len(found) == 0 {
-		return nil
+	// Before a tool call, the hook's own diagnostics on stdout can only have come through 2>&1.
+	if _, isAnswer := agents.ParseObject(ran.Answer.Stdout); ran.Event.Role >= agents.GatesPermission && !isAnswer {
+		for _, found := range diagnose(ran.Answer.Stdout, ran, echo) {
+			if found.own || found.first && found.last {
+				return found.failure
+			}
+		}
 	}
-	return &found[0]
-}
-
-func isObject(text []byte) bool {
-	_, ok := agents.ParseObject(text)
-	return ok
+	return nil
 }
 
 // accidentalRefusal returns why an exit 2 is no refusal, or nil. A healthy guard may well pass on
@@ -43,16 +44,31 @@ func isObject(text []byte) bool {
 // the hook itself.
 func accidentalRefusal(ran Ran, echo *echoes) *modes.Failure {
 	for _, found := range diagnose(ran.Answer.Stderr, ran, echo) {
-		isOwn := func(word string) bool { return filepath.Base(word) == found.at || strings.Contains(word, "/"+found.at) }
-		own := found.at != "" && slices.ContainsFunc(slices.Concat(ran.Command, ran.Scripts), isOwn)
-		missing := found.failure.Kind != modes.Crashed
+		missing := found.kind != modes.Crashed
 		alone := found.first && len(bytes.TrimSpace(ran.Answer.Stdout)) == 0
-		aboutCall := found.at != "" && !own && echo.has([]byte(found.at))
-		if found.last && (found.exitsTwo && (missing || own) || alone && (missing || found.exitsTwo && !aboutCall)) {
+		aboutCall := found.at != "" && !found.own && echo.has([]byte(found.at))
+		if found.last && (found.exitsTwo && (missing || found.own) || alone && (missing || found.exitsTwo && !aboutCall)) {
 			return found.failure
 		}
 	}
 	return nil
+}
+
+// isOwn reports whether a diagnostic is about the hook's shell, its inline code, or a file in
+// its folder of hooks.
+func isOwn(text, at string, ran Ran) bool {
+	if at != "" {
+		return slices.ContainsFunc(slices.Concat(ran.Command, ran.Scripts), func(word string) bool {
+			return filepath.Base(word) == at || strings.Contains(word, "/"+at)
+		})
+	}
+	marks := []string{`"<string>"`, `"<stdin>"`, "[eval]", "[stdin]"}
+	for _, script := range ran.Scripts {
+		if marks = append(marks, filepath.Base(script)); strings.Contains(filepath.Dir(script), "hook") {
+			marks = append(marks, filepath.Dir(script))
+		}
+	}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
 // diagnose returns the diagnostics in one stream, in their order.
@@ -99,7 +115,7 @@ func (d diagnostic) findIn(text []byte, ran Ran, echo *echoes) []finding {
 		}
 		if failure := d.explain(group, ran); failure != nil && !echo.has(quoted) {
 			found = append(found, finding{
-				failure: failure, exitsTwo: d.exitsTwo, at: group("at"), offset: start,
+				diagnostic: d, failure: failure, at: group("at"), own: isOwn(group("all"), group("at"), ran), offset: start,
 				first: len(bytes.TrimSpace(text[:start])) == 0,
 				last:  len(match[0]) == window || len(bytes.TrimSpace(text[start+len(match[0]):])) == 0,
 			})
@@ -115,7 +131,7 @@ func (d diagnostic) explain(group func(string) string, ran Ran) *modes.Failure {
 		quote = group("all")
 	}
 	switch {
-	case strings.Contains(name+quote, "\r") && !strings.HasSuffix(quote, "\r") || strings.Contains(quote, `\r'`) || strings.Contains(name, `\r`):
+	case !d.trace && strings.Contains(quote, "\r") || strings.Contains(name, `\r`):
 		return modes.Fail(modes.HookMissing, "its script has Windows (CRLF) line endings (%s)", excerpt(quote))
 	case strings.Contains(name, "#!"):
 		return nil // a byte order mark hid the #! line, and the shell carried on

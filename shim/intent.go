@@ -38,21 +38,22 @@ func (i *intent) merge(other intent) {
 
 // intentReader finds answers in output.
 type intentReader struct {
-	event agents.Event
-	echo  *echoes
+	echo *echoes
 	// gate is set before a tool call. On other events stdout is often text for the model, which may
 	// quote anything, so only an answer at its very start or end counts.
-	gate bool
+	gate     bool
+	isStderr bool
 }
 
 func readIntent(answer agents.Answer, event agents.Event, echo *echoes) intent {
 	if event.Role == agents.Observes {
 		return intent{}
 	}
-	reader := intentReader{event, echo, event.Role >= agents.GatesPermission}
-	meant := reader.stream(answer.Stdout, false)
+	reader := intentReader{echo: echo, gate: event.Role >= agents.GatesPermission}
+	meant := reader.stream(answer.Stdout)
 	if meant.decision == agents.Silent && reader.gate {
-		if misplaced := reader.stream(answer.Stderr, true); misplaced.decision >= agents.Ask {
+		reader.isStderr = true
+		if misplaced := reader.stream(answer.Stderr); misplaced.decision >= agents.Ask {
 			misplaced.flaw = "an answer on stderr"
 			return misplaced
 		}
@@ -64,7 +65,7 @@ func readIntent(answer agents.Answer, event agents.Event, echo *echoes) intent {
 }
 
 // stream reads every object in a stream, whole or broken.
-func (r intentReader) stream(output []byte, isStderr bool) intent {
+func (r intentReader) stream(output []byte) intent {
 	text := bytes.TrimSpace(bytes.TrimPrefix(output, []byte(agents.BOM)))
 	if bytes.HasPrefix(text, []byte(`"{`)) { // encoded twice
 		text = []byte(gjson.ParseBytes(text).Str + "\n.")
@@ -83,7 +84,7 @@ func (r intentReader) stream(output []byte, isStderr bool) intent {
 		opensLine := startsLine(text, start)
 		counts := r.gate || start == 0 || end == len(text) && (err == nil || opensLine)
 		// Within a line of stderr an object is part of a trace or a log. Inside a broken answer it counts.
-		counts = counts && (opensLine || !isStderr) || inAnswer
+		counts = counts && (opensLine || !r.isStderr) || inAnswer
 		if inAnswer = counts && err != nil && !bytes.Contains(piece, []byte("}")); !counts {
 			continue
 		}
@@ -162,7 +163,7 @@ func (r intentReader) object(object gjson.Result, depth int, known bool) intent 
 		}
 		return true
 	})
-	if isLog && !object.Get("hookSpecificOutput").Exists() && !object.Get("reason").Exists() {
+	if isLog && !object.Get("hookSpecificOutput").Exists() && (r.isStderr || !object.Get("reason").Exists()) {
 		return intent{}
 	}
 	return meant

@@ -121,8 +121,8 @@ func breakdown(ran Ran, reading agents.Reading, meant intent, echo *echoes) *mod
 	case exit == agents.ExitRefuse && (exitTwoRefuses(ran) || ran.Event.Role == agents.Observes):
 		return accidentalRefusal(ran, echo)
 	}
-	if found := firstDiagnostic(ran, echo); found != nil {
-		return found.failure
+	if failure := gaveUp(ran, echo); failure != nil {
+		return failure
 	}
 	switch {
 	case exit == 0, exit < exitCannotRun && reading.Decision == agents.Refuse && refusesByExit(ran, exit):

@@ -71,15 +71,29 @@ func (c *call) preflight() *modes.Failure {
 		}
 	}
 	for _, program := range c.Needs {
-		if _, found := findProgram(program); !found {
-			kind := modes.DependencyMissing
-			if program == c.Command[0] {
-				kind = modes.HookMissing
-			}
-			return modes.Fail(kind, "%s is not on PATH", program)
+		if failure := c.lacks(program); failure != nil {
+			return failure
 		}
 	}
 	return nil
+}
+
+// lacks checks one program of --needs, which may also be given by its path.
+func (c *call) lacks(program string) *modes.Failure {
+	if isPath(program) {
+		path := c.inHookDir(program)
+		if _, found := findProgram(path); !found {
+			return whyNotStarted(program, path, fs.ErrPermission)
+		}
+		return nil
+	}
+	switch _, found := findProgram(program); {
+	case found:
+		return nil
+	case program == c.Command[0]:
+		return modes.Fail(modes.HookMissing, "%s is not on PATH", program)
+	}
+	return modes.Fail(modes.DependencyMissing, "%s is not on PATH", program)
 }
 
 func (c *call) inHookDir(path string) string {
