@@ -24,7 +24,7 @@ func (ts tokens) accessors(i int) (keys []string, end int) {
 		switch {
 		case (ts.is(at, "[") || dotted && ts.is(at, "{")) && ts[at].mate == at+2 && (ts.kind(at+1, quoted) || ts.is(at, "{")):
 			keys, i = append(keys, ts[at+1].text), at+3
-		case ts.is(at, "[") && ts.is(at+1, ":") && ts[at].mate == at+3:
+		case ts.is(at, "[") && ts.is(at+1, ":") && ts[at].mate == at+3 && ts[at+2].text > "9":
 			keys, i = append(keys, ts[at+2].text), at+4
 		case ts.is(at, "{") && ts.is(at-1, "}") && ts[at].mate == at+2: // Perl's $a->{b}{c}
 			keys, i = append(keys, ts[at+1].text), at+3
@@ -57,15 +57,16 @@ var (
 // paths follows the payload through a script's variables. Names are not scoped, which also carries
 // a value into a function whose parameter has the same name.
 type paths struct {
-	ts      tokens
-	outline *outline
-	bound   map[string]string // a variable's path, with a leading dot; "" for the payload itself
-	raw     map[string]bool   // variables that hold the payload's text
-	lists   map[string]int    // where a variable's list of strings opens
+	ts       tokens
+	outline  *outline
+	bound    map[string]string // a variable's path, with a leading dot; "" for the payload itself
+	raw      map[string]bool   // variables that hold the payload's text
+	lists    map[string]int    // where a variable's list of strings opens
+	declared map[int]bool      // names in a destructuring pattern
 }
 
 func (o *outline) readFields(ts tokens) {
-	p := paths{ts, o, map[string]string{}, map[string]bool{}, map[string]int{}}
+	p := paths{ts, o, map[string]string{}, map[string]bool{}, map[string]int{}, map[int]bool{}}
 	for range 2 { // a function may stand before the line that gives it its value
 		for i := range ts {
 			p.bind(i)
@@ -97,6 +98,9 @@ func (p paths) resolve(i int) (path string, end int, ok bool) {
 	if ts.among(i, parsers) && ts.is(i+1, "(") {
 		end = ts.skip(i + 1)
 		path, ok = "", p.parsesPayload(i, end)
+	}
+	if !ok && !ts.among(end, dots) && !ts.is(end, "[") {
+		return "", 0, false
 	}
 	keys, end := ts.accessors(end)
 	// (data.get("tool_input") or {}).get("command")
@@ -133,11 +137,13 @@ func (p paths) bind(i int) {
 		p.lists[name] = from
 	}
 	path, found := "", false
-	for at := from; at < min(end, from+8) && !found; at++ {
-		var after int
-		path, after, found = p.resolve(at)
-		// check(data) is not the payload, though str(data.x) is as good as data.x.
-		found = found && (path != "" || !ts.is(at-1, "(") && !ts.is(at-1, ",") && !ts.is(at-1, ":")) && !ts.among(after, comparisons)
+	for at, plain := from, true; at < min(end, from+8) && !found; at++ {
+		if plain || ts.among(at, parsers) {
+			var after int
+			path, after, found = p.resolve(at)
+			found = found && !ts.among(after, comparisons) && !ts.is(after+1, "match")
+		}
+		plain = plain && ts.among(at, casts)
 	}
 	if !found && ts.is(end-1, "ConvertFrom-Json") {
 		path, found = "", p.parsesPayload(from, end)
@@ -149,7 +155,7 @@ func (p paths) bind(i int) {
 		if old, ok := p.bound[name]; !ok || old != "" && strings.Count(path, ".") < strings.Count(old, ".") {
 			p.bound[name] = path
 		}
-	case ts.is(i-1, "}") && ts.find(ts[i-1].mate, i, set("tool_input tool_name")) >= 0:
+	case ts.is(i-1, "}") && ts.find(ts[i-1].mate, i, toolKeys) >= 0:
 		p.destructure(ts[i-1].mate, "")
 	case ts.find(from, end, stdinWords) >= 0 || ts.is(from+1, "chunk") || ts.is(from, "chunk"):
 		p.raw[name] = true
@@ -166,7 +172,12 @@ func (ts tokens) target(i int) int {
 	return i - 1
 }
 
-var declarers = set("const let var")
+var (
+	declarers = set("const let var")
+	toolKeys  = set("tool_input tool_name")
+	// casts may stand before a value and leave it what it is.
+	casts = set("( [ ] await str String string dict Path")
+)
 
 func (p paths) destructure(open int, from string) {
 	ts := p.ts
@@ -178,7 +189,7 @@ func (p paths) destructure(open int, from string) {
 		if ts.is(name, "{") {
 			p.destructure(name, path)
 		} else if ts.kind(at, word) && ts.kind(name, word) {
-			p.bound[ts[name].text] = path
+			p.bound[ts[name].text], p.declared[name] = path, true
 		}
 	}
 }
@@ -195,13 +206,13 @@ func (p paths) note(i, end int, path string) {
 	case path == "":
 		o.raw = o.raw || handedOn && !ts.among(i, parsers)
 		return
-	case handedOn:
+	case handedOn && !p.declared[i]:
 		add(&o.wholeFields, path)
 	}
 	if !slices.ContainsFunc(o.fields, func(m mention) bool { return m.text == path }) {
-		o.fields = append(o.fields, mention{path, ts[i].line})
+		o.fields = append(o.fields, mention{text: path, line: ts[i].line})
 	}
-	if isToolName(path) {
+	if isToolName(path) && !ts.is(i-1, "typeof") {
 		p.noteTools(i, end)
 	}
 }
@@ -228,7 +239,7 @@ func (p paths) noteTools(i, end int) {
 	case ts.is(i-2, "switch") && ts.is(end+1, "{"):
 		for c := end + 2; c < ts[end+1].mate; c = ts.skip(c) {
 			if ts.is(c, "case") && ts.kind(c+1, quoted) {
-				p.outline.tools = append(p.outline.tools, mention{ts[c+1].text, ts[c].line})
+				p.outline.tools = append(p.outline.tools, mention{text: ts[c+1].text, line: ts[c].line})
 			}
 		}
 		return
@@ -244,7 +255,7 @@ func (p paths) noteTools(i, end int) {
 	}
 	for _, t := range ts[at:min(to, len(ts))] {
 		if t.kind == quoted {
-			p.outline.tools = append(p.outline.tools, mention{t.text, ts[i].line})
+			p.outline.tools = append(p.outline.tools, mention{text: t.text, line: ts[i].line})
 		}
 	}
 }

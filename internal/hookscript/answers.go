@@ -149,9 +149,11 @@ func (a *analysis) settleAnswers() {
 		answer := *p.answer
 		codes := []int{}
 		for _, e := range p.exits {
-			if e.arrives {
+			switch {
+			case e.kind == broken:
+			case e.arrives:
 				add(&codes, e.Code)
-			} else {
+			default:
 				add(&codes, 0)
 			}
 		}

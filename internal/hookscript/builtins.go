@@ -270,7 +270,7 @@ func (s scope) changeDir(args []value) {
 	case args[0].text == "" && len(args[0].others) == 0: // cd "" stays, but the variable may be set elsewhere
 		dir = s.dir
 		dir.source = hole
-	case s.conditional() && s.branch != s.start:
+	case (s.onOther || s.onPayload) && s.branch != s.began:
 		dir = dir.or(s.dir)
 	}
 	s.dir = dir

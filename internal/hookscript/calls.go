@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"failshut/modes"
 )
 
 // The names below are as outliner.dotted gives them.
@@ -28,6 +26,8 @@ var (
 	stdinCalls    = set("stdin $stdin argf fileinput.input in.readtoend in.readline $input openstandardinput")
 	encoders      = set("dumps dump stringify to_json generate pretty_generate encode_json ConvertTo-Json")
 	stderrWords   = set("stderr STDERR $stderr")
+	captureWords  = set("capture_output stdout stdio")
+	outputWords   = set("stdout out output")
 	relayWords    = set("input stdin stdin_data")
 	guardingWords = set("if unless else && || and or ?")
 )
@@ -45,9 +45,8 @@ func (o *outliner) isExit(i int, name string, end int) bool {
 // visit adds what the token at i starts.
 func (o *outliner) visit(i int) {
 	ts := o.ts
-	line := ts[i].line
 	if ts[i].kind == quoted && isStdinPath(ts[i].text) && o.devStdin == 0 {
-		o.devStdin = line
+		o.devStdin = ts[i].line
 	}
 	if ts.is(i, "=") {
 		o.assigned(i)
@@ -77,11 +76,14 @@ func (o *outliner) visit(i int) {
 	case stdoutCalls[name] || stderrCalls[name]:
 		o.print(i, name, end)
 	case loaderCalls[name] || name == "exec" && !ts.among(i-1, dots) && o.lang != javascript:
-		o.unreadable = append(o.unreadable, mention{"code that is chosen at run time can't be inspected", line})
-	case spawnCalls[name] && o.relays(end):
-		o.unreadable = append(o.unreadable, mention{"the call is handed to another program", line})
-	case networkCalls[name] && o.printsUnknownJSON():
-		o.unreadable = append(o.unreadable, mention{"the answer may come from a server", line})
+		o.handOvers = append(o.handOvers, o.mention(i, "code that is chosen at run time can't be inspected"))
+	case spawnCalls[name] && !o.spawnsWellKnown(end):
+		m := o.mention(i, "another program may answer for it")
+		if o.spawns = append(o.spawns, m); o.relays(end) {
+			o.handOvers = append(o.handOvers, m)
+		}
+	case networkCalls[name]:
+		o.requests = append(o.requests, o.mention(i, "a server may answer for it"))
 	}
 }
 
@@ -150,7 +152,7 @@ func (o *outliner) codes(from, to int) (codes []int) {
 		case ts.is(at, ":") || ts.is(at, "||") || ts.is(at, "??"):
 			return union(o.codes(from, at), o.codes(at+1, to))
 		case ts.is(at, "if"):
-			return union(o.codes(from, at), o.codes(max(ts.find(at, to, set("else")), at)+1, to))
+			return union(o.codes(from, at), o.codes(max(ts.index(at, to, "else"), at)+1, to))
 		}
 	}
 	last := ts[to-1].text
@@ -190,8 +192,8 @@ func (o *outliner) print(i int, name string, from int) {
 	switch {
 	case stderrCalls[name] || ts.find(from, to, stderrWords) >= 0 || name == "writesync" && ts.is(from+1, "2"):
 		s.stream = Stderr
-	case ts.find(from, to, set("stdout")) >= 0 || name == "writesync" && ts.is(from+1, "1"):
-	case name == "json.dump" || name == "writesync" || o.lang == python && ts.find(from, to, set("file")) >= 0 && ts.is(to-3, "="):
+	case ts.index(from, to, "stdout") >= 0 || name == "writesync" && ts.is(from+1, "1"):
+	case name == "json.dump" || name == "writesync" || o.lang == python && ts.index(from, to, "file") >= 0 && ts.is(to-3, "="):
 		return
 	}
 	if s.stream == Stderr {
@@ -248,6 +250,10 @@ func (o *outliner) printExpression(i int, s step, from, to int) {
 			s.text += hole
 		}
 	}
+	if s.stream == Stdout && s.text == hole {
+		o.printsComputed, o.printsEncoded = true, o.printsEncoded || encoded
+		o.printsOutput = o.printsOutput || ts.find(from, to, outputWords) >= 0
+	}
 	s.exact = end == from+1 && !strings.Contains(s.text, hole)
 	o.addStep(i, s)
 }
@@ -258,7 +264,7 @@ func (o *outliner) powershellStatement(i int) {
 	end := ts.end(i)
 	switch {
 	case (ts.is(i, "&") || ts.is(i, ".")) && !ts.is(i+1, "{"):
-		o.unreadable = append(o.unreadable, mention{"another script is called, which can't be inspected", ts[i].line})
+		o.handOvers = append(o.handOvers, o.mention(i, "another script is called, which can't be inspected"))
 	case ts.is(i+1, "=") || ts.is(i+1, "+=") || ts.is(i-2, "@"):
 	case ts[i].kind == quoted && end == i+1,
 		(ts.is(i, "@") || strings.HasPrefix(ts[i].text, "$")) && ts.find(i, end, encoders) >= 0:
@@ -283,6 +289,7 @@ func (o *outliner) withVerdicts(object string) []string {
 // findLoose gathers the decisions that are built in one place and perhaps printed in another.
 func (o *outliner) findLoose() {
 	ts := o.ts
+	note := func(i int, text string) { o.loose = append(o.loose, o.mention(i, text)) }
 	for i := 0; i < len(ts); i++ {
 		t := ts[i]
 		mark := i + 1
@@ -293,20 +300,18 @@ func (o *outliner) findLoose() {
 		case o.traced[i] || t.kind == regex:
 		case ts.isObject(i) && ts[i+1].text == "hookSpecificOutput":
 			for _, form := range o.withVerdicts(ts.object(i, nil, 0)) {
-				o.loose = append(o.loose, mention{form, t.line})
+				note(i, form)
 			}
 			i = t.mate
 		case t.kind == quoted && strings.HasPrefix(strings.TrimSpace(t.text), "{") && o.starts[i] != i:
-			o.loose = append(o.loose, mention{strings.TrimLeft(t.text, "{ \n"), t.line})
-		case t.kind != symbol && ts.among(mark, keyMarks) && mark+1 < len(ts) && !ts.is(mark+2, "|"):
+			note(i, strings.TrimLeft(t.text, "{ \n"))
+		case t.kind != symbol && ts.among(mark, keyMarks) && isAnswerKey(t.text) && mark+1 < len(ts) && !ts.is(mark+2, "|"):
 			pair := jsonString(t.text) + ":" + ts.member(mark+1, mark+2, nil, maxDepth)
 			if strings.HasSuffix(pair, hole) && !strings.EqualFold(t.text, "permissionDecision") {
 				continue
 			}
-			if isAnswerKey(t.text) {
-				for _, form := range o.withVerdicts(pair) {
-					o.loose = append(o.loose, mention{form, t.line})
-				}
+			for _, form := range o.withVerdicts(pair) {
+				note(i, form)
 			}
 		}
 	}
@@ -314,34 +319,33 @@ func (o *outliner) findLoose() {
 
 func isAnswerKey(key string) bool { return isDecisionKey(key) || key == "continue" }
 
-// relays reports whether the program that is started with the arguments at i may answer for the hook.
+func (o *outliner) spawnsWellKnown(i int) bool {
+	return slices.ContainsFunc(o.ts[i:min(i+3, len(o.ts))], func(t token) bool {
+		program, _, _ := strings.Cut(t.text, " ")
+		return t.kind == quoted && languageRunBy(program) == nil && isWellKnown(program)
+	})
+}
+
+// relays reports whether the program that is started with the arguments at i gets the payload.
 func (o *outliner) relays(i int) bool {
 	ts := o.ts
 	to := o.argumentsEnd(i)
-	for _, t := range ts[i:min(to, i+3, len(ts))] {
-		if program, _, _ := strings.Cut(t.text, " "); t.kind == quoted && languageRunBy(program) == nil {
-			if baseTools[program] || chores[program] || modes.IsCosmetic(program) {
-				return false
-			}
-		}
-	}
 	inherits := slices.ContainsFunc(ts[i:min(to, len(ts))], func(t token) bool { return t.text == "inherit" })
 	relayed := ts.find(i, to, relayWords)
-	return inherits || relayed >= 0 && ts.find(relayed, relayed+6, set("DEVNULL")) < 0 ||
-		ts.find(0, len(ts), stdinWords) < 0 && ts.find(i, to, set("capture_output stdout stdio")) < 0
+	return inherits || relayed >= 0 && ts.index(relayed, relayed+6, "DEVNULL") < 0 ||
+		!o.namesStdin && ts.find(i, to, captureWords) < 0
 }
 
-// printsUnknownJSON reports whether the script prints something that it has fetched or encoded.
-func (o *outliner) printsUnknownJSON() bool {
-	for i := range o.ts {
-		if name, end := o.dotted(i); stdoutCalls[name] && name != "json.dump" {
-			to := o.argumentsEnd(end)
-			if !o.ts.kind(end+1, quoted) && o.ts.find(end, to, set("{ stderr")) < 0 {
-				return true
-			}
+// settleRelays counts a program or server as deciding if the script prints what it may have got there.
+func (o *outliner) settleRelays() {
+	for _, m := range o.spawns {
+		if o.printsEncoded || o.printsOutput {
+			o.handOvers = append(o.handOvers, m)
 		}
 	}
-	return false
+	if o.printsEncoded || o.printsComputed {
+		o.handOvers = append(o.handOvers, o.requests...)
+	}
 }
 
 func (o *outliner) visitInput(i int, name string, end int) {
@@ -351,12 +355,12 @@ func (o *outliner) visitInput(i int, name string, end int) {
 	readsZero := (head == "readfilesync" || head == "open" || head == "read" || head == "readsync") && ts.is(end+1, "0")
 	switch {
 	case stdinCalls[head] || stdinCalls[name] || readsZero || name == "input" && o.lang == python && ts.is(end, "(") || name == "gets":
-		if o.stdin == 0 && !ts.is(end, "=") && !strings.HasSuffix(name, "tty") {
-			o.stdin = line
+		if o.readsStdin == 0 && !ts.is(end, "=") && !strings.HasSuffix(name, "tty") {
+			o.readsStdin = line
 		}
 	case head == "argv" || head == "$argv" || head == "$args":
 		if n, err := strconv.Atoi(ts[min(end+1, len(ts)-1)].text); err == nil && ts.is(end, "[") {
-			o.arguments = append(o.arguments, mention{strconv.Itoa(n + o.lang.firstArgument()), line})
+			o.arguments = append(o.arguments, o.mention(i, strconv.Itoa(n+o.lang.firstArgument())))
 		}
 	case head == "env" || head == "environ" || head == "getenv" || head == "$env":
 		at := end + 1
@@ -364,7 +368,7 @@ func (o *outliner) visitInput(i int, name string, end int) {
 			at = end - 1
 		}
 		if at < len(ts) && ts[at].kind != symbol && ts[at].text == strings.ToUpper(ts[at].text) {
-			o.variables = append(o.variables, mention{ts[at].text, line})
+			o.environ = append(o.environ, o.mention(i, ts[at].text))
 		}
 	}
 }

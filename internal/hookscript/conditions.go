@@ -29,7 +29,15 @@ func settledAs(holds bool) result {
 // settles reports whether the hook's arguments decide a test. Its own constants don't, for they
 // are settings that its owner flips.
 func (s scope) settles(a, b value) bool {
-	return !s.looping && a.fixed() && b.fixed() && (a.given || b.given)
+	// Wherever the project is, a path in it ends the same.
+	isPath := a.given && a.known() && len(a.others) == 0 && a.unset == "" && languageOf(a.text) != nil
+	return !s.looping && (a.fixed() || isPath) && b.fixed() && (a.given || b.given)
+}
+
+func (o origin) examine() {
+	for _, e := range o.failures {
+		e.examined = true
+	}
 }
 
 // testExpr walks [[ … ]].
@@ -114,6 +122,7 @@ func (s scope) fileTest(file value, executable bool) result {
 }
 
 func (s scope) binaryTest(a value, op string, b value) result {
+	a.examine()
 	switch op {
 	case "=", "==":
 		return s.matches(a, b)
@@ -132,6 +141,7 @@ func (s scope) binaryTest(a value, op string, b value) result {
 
 // matches is the result of comparing a value with a shell pattern.
 func (s scope) matches(v, pattern value) result {
+	v.examine()
 	if s.settles(v, pattern) && !strings.ContainsAny(pattern.text, `[\(`) {
 		// In a shell pattern, * also matches a slash.
 		flat := strings.NewReplacer("/", "\x03")

@@ -10,10 +10,12 @@ import (
 // exit is a way for a command to end, which may or may not get as far as the agent.
 type exit struct {
 	Exit
-	kind    exitKind
-	what    string // the unreadable program whose status it is
-	arrives bool
-	lost    *Evidence // the first thing on its way that could swallow it
+	kind     exitKind
+	what     string // the unreadable program whose status it is
+	arrives  bool
+	examined bool      // a test looks at it
+	causes   []string  // the programs and scripts whose failure leads to it
+	lost     *Evidence // the first thing on its way that could swallow it
 }
 
 type exitKind int
@@ -24,6 +26,7 @@ const (
 	tested                     // a test that fails
 	passedOn                   // the status of a program that is not given the payload
 	delegated                  // the status of an unreadable program that is given the payload
+	broken                     // the status of a program or script that can't start
 )
 
 func (e *exit) isPredicate() bool { return e.kind == tested || e.kind == returned && e.Code != 2 }
@@ -49,6 +52,9 @@ func (s scope) newExit(code int, kind exitKind) *exit {
 	s.exits = append(s.exits, e)
 	if kind != deliberate && kind != returned {
 		return e
+	}
+	if s.trouble || len(s.unable) > 0 {
+		e.causes = slices.Concat(s.lacking, s.failed, s.absent, s.unable)
 	}
 	for _, p := range s.prints {
 		if p.branch.abandoned() {
@@ -119,7 +125,7 @@ func (a *analysis) settleExits() {
 			if e.Code == UnknownCode {
 				refusal.What = "a computed exit code"
 			}
-		case !e.arrives:
+		case !e.arrives || e.kind == broken:
 			continue
 		case e.kind == tested:
 			refusal.What = "the status of a test"

@@ -80,6 +80,7 @@ type Program struct {
 	Pos
 	Name      string
 	Installed bool // it is on the PATH of Command.Env
+	FailsWith int  // if it is not, the code that the agent gets, or UnknownCode
 }
 
 // Names lists the programs' names.
@@ -112,6 +113,8 @@ type Script struct {
 	State   State
 	Problem string // the state in words, to follow the path: "is not executable"
 	Bashism string // syntax in it that its shell lacks, because that is dash
+	// FailsWith is the code that the agent gets because of the state, or UnknownCode.
+	FailsWith int
 }
 
 // Essential reports whether the hook is broken without the script, on every call.

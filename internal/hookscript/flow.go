@@ -43,7 +43,7 @@ func (r result) negated() result {
 
 // beyond keeps the premises that still matter after the other way has stopped.
 func (p premises) beyond(other stop) premises {
-	kept := premises{lacking: p.lacking, existing: p.existing, absent: p.absent, onOther: p.onOther}
+	kept := premises{lacking: p.lacking, existing: p.existing, absent: p.absent, notEnded: p.onOther}
 	if other == leavesFunction {
 		kept.failed = p.failed
 	}
@@ -99,13 +99,15 @@ func (s scope) statement(stmt *syntax.Stmt) result {
 		swallow(s.finish(s.command(stmt.Cmd)), s.evidence("&"))
 		return result{}
 	}
-	s.tested = s.tested || stmt.Negated
-	r := s.command(stmt.Cmd)
 	if stmt.Negated {
+		inner := s
+		inner.tested = true
+		r := inner.command(stmt.Cmd)
 		swallow(r.failures, s.evidence("!"))
 		r.failures = s.testFailure()
 		return r.negated()
 	}
+	r := s.command(stmt.Cmd)
 	if list, ok := stmt.Cmd.(*syntax.BinaryCmd); s.errexit && !s.tested && (!ok || list.Op != syntax.AndStmt) {
 		s.leaves = union(s.leaves, r.failures)
 	}
@@ -164,6 +166,11 @@ func (s scope) condition(stmts []*syntax.Stmt) result {
 	s.tested = true
 	r := s.sequence(stmts)
 	swallow(r.failures, s.evidence("a condition"))
+	return r.asCondition()
+}
+
+// asCondition makes both ways conditional, unless it is known what the test looks for.
+func (r result) asCondition() result {
 	if r.truth == maybe && len(r.ifTrue.present)+len(r.ifTrue.existing)+len(r.ifFalse.present)+len(r.ifFalse.existing) == 0 {
 		r.ifTrue.onOther = r.ifTrue.onOther || !r.ifTrue.onPayload
 		r.ifFalse.onOther = r.ifFalse.onOther || !r.ifFalse.onPayload
@@ -179,8 +186,9 @@ func (s scope) andOr(list *syntax.BinaryCmd) result {
 	left := first.statement(list.X)
 	s.status = left.failures
 	if or {
-		left = left.negated()
-		left.ifTrue.onOther = left.ifTrue.onOther || !left.ifTrue.onPayload && left.truth == maybe
+		succeeds := left.ifTrue
+		left = left.asCondition().negated()
+		left.ifFalse = succeeds // after `cd x || exit`, the rest is as sure as before
 	}
 	// From here on the right side runs when left is true.
 	r := left

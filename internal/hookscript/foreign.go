@@ -46,65 +46,118 @@ func (s scope) line(line int) scope {
 	return s
 }
 
-// passThrough notes the facts of one module and of those that it imports, and gives the fields
-// that it reads. in is what it is given besides stdin.
+// module is a script, or a file that it imports.
+type module struct {
+	*outline
+	at       scope
+	imported bool
+}
+
+// passThrough notes the facts of a script and its imports, and gives the fields that they read.
+// in is what it is given besides stdin.
 func (s scope) passThrough(lang *language, text string, in origin) (fields []string) {
-	o := s.outlines.get(code{text: text, lang: lang}, func() *outline { return readOutline(lang, text) })
-	if o.devStdin > 0 {
-		byName := s.line(o.devStdin)
-		byName.stdin = s.stdin.reopened()
-		in = in.and(byName.readStdin("script").origin)
-	}
-	if o.stdin > 0 {
-		in = in.and(s.line(o.stdin).readStdin("script").origin)
-	}
-	before := s.stdinReads
-	s.followImports(lang, o, in)
-	if s.stdinReads > before {
-		in = in.and(s.pending().origin)
-	}
-	for _, m := range o.fields {
-		if path := s.line(m.line).field(in, m.text); path != "" {
-			fields = append(fields, path)
+	modules := s.load(lang, text)
+	for _, m := range modules {
+		if m.devStdin > 0 {
+			byName := m.at.line(m.devStdin)
+			byName.stdin = s.stdin.reopened()
+			in = in.and(byName.readStdin("script").origin)
+		}
+		if m.readsStdin > 0 {
+			in = in.and(m.at.line(m.readsStdin).readStdin("script").origin)
 		}
 	}
-	if o.raw || len(o.fields) == 0 {
-		s.facts.SearchesRaw = s.facts.SearchesRaw || in.whole
+	for _, m := range modules {
+		for _, read := range m.fields {
+			if path := m.at.line(read.line).field(in, read.text); path != "" {
+				fields = append(fields, path)
+			}
+		}
+		s.facts.SearchesRaw = s.facts.SearchesRaw || m.raw && in.whole
+		// A shared library's helper for refusing doesn't make a guard of each script that imports it.
+		called := func(function string) bool {
+			mentions := 0
+			for _, other := range modules {
+				mentions += other.words[function]
+			}
+			return !m.imported || mentions != 1
+		}
+		m.noteMentions(called)
+		m.at.onBranch(premises{}, func(s scope) result {
+			s.replay(m.outline, m.steps, block{}, called)
+			return result{}
+		})
 	}
-	s.noteMentions(o)
-	s.replay(o, o.steps, block{})
+	s.facts.SearchesRaw = s.facts.SearchesRaw || in.whole && len(fields) == 0
 	return fields
 }
 
-func (s scope) noteMentions(o *outline) {
-	for _, m := range o.tools {
-		s.line(m.line).noteTool(m.text)
+// load gives the script and the modules that it imports, directly or not.
+func (s scope) load(lang *language, text string) []module {
+	outlined := func(text string) *outline {
+		return s.outlines.get(code{text: text, lang: lang}, func() *outline { return readOutline(lang, text) })
 	}
-	for _, m := range o.variables {
-		if s.variable(m.text) == nil {
-			s.line(m.line).input(Variable, m.text)
+	modules := []module{{outline: outlined(text), at: s}}
+	seen := []string{s.pos.File}
+	for i := 0; i < len(modules); i++ {
+		m := modules[i]
+		dir := s.dir.text
+		if m.at.lineOffset == 0 && m.at.pos.File != "" {
+			dir = filepath.Dir(m.at.pos.File)
+		}
+		for _, named := range m.imports {
+			files, ok := s.resolveImport(lang, dir, named.text)
+			if name, _, _ := strings.Cut(named.text, " "); !ok {
+				m.at.line(named.line).handOver("the module " + strings.ReplaceAll(name, hole, Placeholder) + " can't be inspected")
+				continue
+			}
+			for _, name := range files {
+				if slices.Contains(seen, name) {
+					continue
+				}
+				if seen = append(seen, name); len(seen) > maxImports || s.file(name).unreadable != "" {
+					m.at.line(named.line).handOver("its imports are too large to read")
+					continue
+				}
+				s.pos, s.lineOffset = Pos{File: name}, 0
+				modules = append(modules, module{outlined(s.file(name).text), s, true})
+			}
 		}
 	}
-	for _, m := range o.arguments {
-		if n, _ := strconv.Atoi(m.text); n > len(s.frame.args) {
-			s.line(m.line).input(Argument, m.text)
+	return modules
+}
+
+func (m module) noteMentions(called func(function string) bool) {
+	for _, tool := range m.tools {
+		m.at.line(tool.line).noteTool(tool.text)
+	}
+	for _, read := range m.environ {
+		if m.at.variable(read.text) == nil {
+			m.at.line(read.line).input(Variable, read.text)
 		}
 	}
-	for _, m := range o.unreadable {
-		s.line(m.line).handOver(m.text)
+	for _, read := range m.arguments {
+		if n, _ := strconv.Atoi(read.text); n > len(m.at.frame.args) && !m.imported {
+			m.at.line(read.line).input(Argument, read.text)
+		}
 	}
-	for _, m := range o.loose {
-		answer := readAnswer(m.text, false)
-		if answer == nil || s.stdout.opener != nil {
+	for _, part := range m.handOvers {
+		if called(part.within) {
+			m.at.line(part.line).handOver(part.text)
+		}
+	}
+	for _, piece := range m.loose {
+		answer := readAnswer(piece.text, false)
+		if answer == nil || m.at.stdout.opener != nil || !called(piece.within) {
 			continue
 		}
-		answer.Pos, answer.Stream = s.line(m.line).pos, s.stdout.stream
-		if o.fails {
+		answer.Pos, answer.Stream = m.at.line(piece.line).pos, m.at.stdout.stream
+		if m.fails {
 			answer.Exit = UnknownCode
 		}
-		s.weigh(answer, strings.Contains(m.text, "permissionDecision"))
+		m.at.weigh(answer, strings.Contains(piece.text, "permissionDecision"))
 		if answer.Stream != "" {
-			s.prints = append(s.prints, &printed{branch: s.branch, answer: answer, settled: true})
+			m.at.prints = append(m.at.prints, &printed{branch: m.at.branch, answer: answer, settled: true})
 		}
 	}
 }
@@ -114,39 +167,21 @@ func (s scope) handOver(what string) {
 	s.leaves = union(s.leaves, s.opaque(what, true).failures)
 }
 
-func (s scope) followImports(lang *language, o *outline, in origin) {
-	dir := s.dir.text
-	if s.lineOffset == 0 && languageOf(s.pos.File) != shellLanguage && s.pos.File != "" {
-		dir = filepath.Dir(s.pos.File)
-	}
-	for _, m := range o.imports {
-		files, ok := s.resolveImport(lang, dir, m.text)
-		if name, _, _ := strings.Cut(m.text, " "); !ok && strings.Contains(name, hole) {
-			s.line(m.line).handOver("a module that is chosen at run time can't be inspected")
-		} else if !ok {
-			s.line(m.line).handOver("the module " + name + " can't be inspected")
-		}
-		for _, name := range files {
-			if !ok || slices.Contains(s.imported, name) || slices.Contains(s.reading, name) {
-				continue
-			}
-			s.imported = append(s.imported, name)
-			if f := s.file(name); f.unreadable != "" || len(s.imported) > maxImports {
-				s.line(m.line).handOver("its imports are too large to read")
-			} else {
-				module := s
-				module.pos, module.lineOffset = Pos{File: name}, 0
-				module.onBranch(premises{}, func(s scope) result {
-					s.passThrough(lang, f.text, in.and(s.pending().origin))
-					return result{}
-				})
-			}
+// skipBlock gives the steps after the block that steps starts inside.
+func skipBlock(steps []step) []step {
+	for depth := 1; depth > 0 && len(steps) > 0; steps = steps[1:] {
+		switch steps[0].kind {
+		case enters:
+			depth++
+		case leaves:
+			depth--
 		}
 	}
+	return steps
 }
 
 // replay takes an outline's steps up to the end of the block, and gives the steps after it.
-func (s scope) replay(o *outline, steps []step, within block) (rest []step, r result) {
+func (s scope) replay(o *outline, steps []step, within block, called func(string) bool) (rest []step, r result) {
 	for len(steps) > 0 {
 		next := steps[0]
 		steps = steps[1:]
@@ -155,12 +190,16 @@ func (s scope) replay(o *outline, steps []step, within block) (rest []step, r re
 		case leaves:
 			return steps, r
 		case enters:
+			if !called(next.text) {
+				steps = skipBlock(steps)
+				continue
+			}
 			inner := within
 			if next.block == functionBlock {
 				inner = block{kind: functionBlock, name: next.text}
 			}
 			s.onBranch(premises{trouble: next.block == handlerBlock}, func(s scope) (ended result) {
-				if steps, ended = s.replay(o, steps, inner); next.block == functionBlock {
+				if steps, ended = s.replay(o, steps, inner, called); next.block == functionBlock {
 					s.returnTo(o, inner)
 				}
 				return ended

@@ -88,8 +88,8 @@ type analysis struct {
 
 	statements int
 	stdinReads int
-	imported   []string
 	exits      []*exit
+	broken     []*exit // found in starting the present command
 	prints     []*printed
 	uses       []use
 	scripts    []*scriptUse

@@ -7,7 +7,7 @@ import (
 
 func (o *outliner) visitImport(i int) {
 	ts := o.ts
-	note := func(module string) { o.imports = append(o.imports, mention{module, ts[i].line}) }
+	note := func(module string) { o.imports = append(o.imports, o.mention(i, module)) }
 	switch {
 	case o.lang == python && ts.is(i, "import"):
 		o.pythonImport(i, note)
@@ -40,7 +40,7 @@ func (o *outliner) pythonImport(i int, note func(string)) {
 		}
 	}
 	names = append(names, name)
-	from := ts.find(o.starts[i], i, set("from"))
+	from := ts.index(o.starts[i], i, "from")
 	if from < 0 {
 		for _, name := range names {
 			note(name)

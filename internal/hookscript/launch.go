@@ -25,6 +25,10 @@ func (s scope) external(args []value) result {
 	if len(args) == 0 {
 		return result{}
 	}
+	return s.withBreaks(s.start(args))
+}
+
+func (s scope) start(args []value) result {
 	program := args[0]
 	name := path.Base(program.text)
 	_, isWrapper := wrappers[name]
@@ -55,7 +59,9 @@ func isWellKnown(name string) bool {
 // programFile checks an interpreter or tool that is named by its path.
 func (s scope) programFile(program value) {
 	if strings.Contains(program.text, "/") && program.known() && !baseTools[path.Base(program.text)] {
-		s.locate(call{file: program, direct: true})
+		if _, use, _ := s.locate(call{file: program, direct: true}); use != nil && use.State != Sound {
+			s.breaks(use.Path, 127)
+		}
 	}
 }
 
@@ -163,7 +169,7 @@ func (s scope) interpret(lang *language, program value, args []value) (r result)
 			return s.tool(name, append([]value{program}, args[i:]...))
 		default:
 			c.file, c.args = args[i], args[i+1:]
-			return s.interpreting(program, c.args, func() result { return s.runFile(c) })
+			return s.interpreting(program, c.args, use{runsFile: true}, func() result { return s.runFile(c) })
 		}
 	}
 	return s.interpretStdin(program, c)
@@ -202,7 +208,7 @@ func (s scope) interpretStdin(program value, c call) result {
 
 func (s scope) interpretCode(program value, c call, text value) result {
 	if c.lang != shellLanguage {
-		return s.interpreting(program, append(slices.Clip(c.args), text), func() result { return s.runCode(c, text) })
+		return s.interpreting(program, append(slices.Clip(c.args), text), use{}, func() result { return s.runCode(c, text) })
 	}
 	zero := program
 	if len(c.args) > 0 {
@@ -214,7 +220,7 @@ func (s scope) interpretCode(program value, c call, text value) result {
 }
 
 func (s scope) module(program value, args []value) result {
-	return s.interpreting(program, args, func() result {
+	return s.interpreting(program, args, use{}, func() result {
 		if args[0].text == "json.tool" {
 			s.write(s.readStdin(program.text))
 			return result{}
@@ -226,7 +232,7 @@ func (s scope) module(program value, args []value) result {
 
 // interpreting records the use of an interpreter, which reads the payload if the code that it
 // runs does.
-func (s scope) interpreting(program value, args []value, run func() result) result {
+func (s scope) interpreting(program value, args []value, u use, run func() result) result {
 	stdin, reads := s.pending().origin, s.stdinReads
 	written := len(s.stdout.pieces)
 	r := run()
@@ -234,7 +240,7 @@ func (s scope) interpreting(program value, args []value, run func() result) resu
 	if s.stdinReads > reads {
 		got = got.and(stdin)
 	}
-	u := use{starts: true}
+	u.starts = true
 	if languageRunBy(program.text) != shellLanguage {
 		u.reads, u.filters = got.whole, s.stdinReads > reads && stdin.derived
 		r.ifFalse.failed = []string{program.text}

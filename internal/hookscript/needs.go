@@ -9,9 +9,10 @@ import (
 
 // use is one start of a program by its bare name.
 type use struct {
-	starts  bool // it is an interpreter, a runner or a program of unknown purpose
-	reads   bool // it reads the payload
-	filters bool // it reads something taken from the payload
+	starts   bool // it is an interpreter, a runner or a program of unknown purpose
+	runsFile bool // it interprets a script, where others take inline code
+	reads    bool // it reads the payload
+	filters  bool // it reads something taken from the payload
 	// evident reports that it does the hook's work, so that its absence shows by itself unless
 	// its failures are swallowed.
 	evident  bool
@@ -19,6 +20,7 @@ type use struct {
 
 	Program
 	nested, conditional bool
+	incidental          bool // its branch depends on something else than the payload
 	probed              bool // it runs only if it was found
 	secondChoice        bool // it runs only if something else is absent or has failed
 	captured, discarded bool // its output
@@ -35,11 +37,15 @@ func (s scope) use(program value, u use) {
 	}
 	u.Program = Program{Pos: s.pos, Name: program.text}
 	u.nested, u.conditional, u.bestEffort = s.nested, s.conditional(), s.bestEffort
+	u.incidental = s.onOther
 	u.probed = slices.Contains(s.present, u.Name)
 	other := func(name string) bool { return name != u.Name }
 	u.secondChoice = slices.ContainsFunc(s.lacking, other) || slices.ContainsFunc(s.failed, other) || len(s.instead) > 0
 	u.captured, u.discarded, u.loud = s.stdout.captures, s.stdout.opener != nil && !s.tested, s.stderr.stream != ""
 	s.uses = append(s.uses, u)
+	if !s.textOnly && !baseTools[u.Name] && !s.isInstalled(u.Name) {
+		s.breaks(u.Name, 127)
+	}
 }
 
 // fallBack notes that program, or the shell itself, reads the payload here. That makes it the
@@ -74,7 +80,9 @@ func (s scope) search(o origin) {
 func (a *analysis) settlePrograms() {
 	list := func(programs *[]Program, u use) {
 		if !slices.Contains(Names(*programs), u.Name) {
-			u.Installed = a.isInstalled(u.Name)
+			if u.Installed = a.isInstalled(u.Name); !u.Installed {
+				u.FailsWith = a.failsWith(u.Name)
+			}
 			*programs = append(*programs, u.Program)
 		}
 	}
@@ -110,6 +118,8 @@ func (a *analysis) needs(u use) bool {
 	case u.probed && a.extractsWithout(u.Name):
 		return false
 	case u.discarded && (u.conditional || a.extractsWithout(u.Name)): // a line for a log
+		return false
+	case u.starts && u.incidental && (u.runsFile || a.extractsWithout(u.Name)): // a launcher's choice
 		return false
 	case u.reads:
 		return true

@@ -9,21 +9,31 @@ import (
 // outline is what matters in a script that is not shell. It doesn't depend on who runs it.
 type outline struct {
 	steps []step
+	words map[string]int // how often each name stands in it
 
-	fields, tools, variables []mention
-	wholeFields              []string
-	arguments, imports       []mention
-	unreadable               []mention
-	loose                    []mention // decisions that are not seen to be printed, as JSON or a piece of it
-	stdin, devStdin          int       // the first line that reads it
-	raw                      bool
-	fails                    bool // it has an exit other than 0
-	helperComplains          bool // a function that doesn't exit writes to stderr
+	fields, tools, environ []mention
+	wholeFields            []string
+	arguments, imports     []mention
+	handOvers              []mention
+	loose                  []mention // decisions that are not seen to be printed, as JSON or a piece of it
+	readsStdin, devStdin   int       // the first line that reads it
+	raw                    bool
+	fails                  bool // it has an exit other than 0
+	helperComplains        bool // a function that doesn't exit writes to stderr
 }
 
 type mention struct {
-	text string
-	line int
+	text   string
+	line   int
+	within string // the outermost function that it stands in
+}
+
+func (o *outliner) mention(i int, text string) mention {
+	m := mention{text: text, line: o.ts[i].line}
+	if at := slices.IndexFunc(o.blocks, func(b block) bool { return b.kind == functionBlock && b.from <= i && i < b.to }); at >= 0 {
+		m.within = o.blocks[at].name
+	}
+	return m
 }
 
 type step struct {
@@ -70,6 +80,11 @@ type outliner struct {
 	starts []int // for each token, the first of its statement
 	blocks []block
 
+	// spawns and requests are where it gets text from elsewhere, which matters if it prints any.
+	spawns, requests                            []mention
+	printsComputed, printsEncoded, printsOutput bool
+	namesStdin                                  bool
+
 	numbers   map[string][]int // what each variable may be set to
 	objects   map[string]int   // where the object that a variable holds opens
 	changed   map[string]bool
@@ -80,16 +95,23 @@ type outliner struct {
 
 func readOutline(lang *language, text string) *outline {
 	o := &outliner{
-		outline: &outline{}, lang: lang, ts: tokenize(lang, text), numbers: map[string][]int{},
+		outline: &outline{words: map[string]int{}}, lang: lang, ts: tokenize(lang, text), numbers: map[string][]int{},
 		objects: map[string]int{}, changed: map[string]bool{}, traced: map[int]bool{}, exitCodes: map[int]bool{},
 	}
+	o.namesStdin = o.ts.find(0, len(o.ts), stdinWords) >= 0
 	o.findBlocks()
 	o.findValues()
 	var open []block
 	next := 0
 	for i := range o.ts {
 		for len(open) > 0 && open[len(open)-1].to <= i {
-			o.steps, open = append(o.steps, step{kind: leaves}), open[:len(open)-1]
+			open = open[:len(open)-1]
+			// Most blocks hold nothing that matters.
+			if last := len(o.steps) - 1; o.steps[last].kind == enters && o.steps[last].block != handlerBlock {
+				o.steps = o.steps[:last]
+			} else {
+				o.steps = append(o.steps, step{kind: leaves})
+			}
 		}
 		for ; next < len(o.blocks) && o.blocks[next].from <= i; next++ {
 			b := o.blocks[next]
@@ -97,6 +119,7 @@ func readOutline(lang *language, text string) *outline {
 		}
 		o.visit(i)
 	}
+	o.settleRelays()
 	o.findLoose()
 	o.readFields(o.ts)
 	return o.outline
@@ -188,6 +211,9 @@ var verdictWords = set("allow approve deny block ask")
 func (o *outliner) findValues() {
 	ts := o.ts
 	for i, t := range ts {
+		if t.kind == word {
+			o.words[t.text]++
+		}
 		switch {
 		case t.kind == quoted && verdictWords[t.text]:
 			add(&o.verdicts, t.text)
@@ -203,8 +229,8 @@ func (o *outliner) findValues() {
 		}
 	}
 	for i := range ts {
-		if name, end := o.dotted(i); o.isExit(i, name, end) {
-			o.markReturns(end, o.argumentsEnd(end), 0)
+		if ts.is(i, "exit") || ts.is(i, "SystemExit") || ts.is(i, "exitCode") {
+			o.markReturns(i+1, o.argumentsEnd(i+1), 0)
 		}
 	}
 }

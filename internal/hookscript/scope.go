@@ -39,7 +39,7 @@ type process struct {
 	zero     value  // $0
 	sourcing *value // $BASH_SOURCE, where it differs
 	dir      value
-	start    *branch
+	began    *branch // where it was started
 
 	variables map[string]*variable
 	functions map[string]*function
@@ -92,20 +92,22 @@ type premises struct {
 	failed           []string // programs that failed or printed nothing
 	existing, absent []string // files that were looked for
 	instead          []string // scripts that failed
+	unable           []string // programs and scripts that are known not to start
 	onPayload        bool
 	onOther          bool
+	notEnded         bool // an earlier exit, for some other reason than the payload, was not taken
 	trouble          bool // something is wrong with the hook itself
 }
 
 func (p premises) and(q premises) premises {
 	return premises{
 		union(p.present, q.present), union(p.lacking, q.lacking), union(p.failed, q.failed),
-		union(p.existing, q.existing), union(p.absent, q.absent), union(p.instead, q.instead),
-		p.onPayload || q.onPayload, p.onOther || q.onOther, p.trouble || q.trouble,
+		union(p.existing, q.existing), union(p.absent, q.absent), union(p.instead, q.instead), union(p.unable, q.unable),
+		p.onPayload || q.onPayload, p.onOther || q.onOther, p.notEnded || q.notEnded, p.trouble || q.trouble,
 	}
 }
 
-func (p premises) conditional() bool { return p.onPayload || p.onOther }
+func (p premises) conditional() bool { return p.onPayload || p.onOther || p.notEnded }
 
 // variable is one assignment, on top of those before it.
 type variable struct {
@@ -226,7 +228,7 @@ var shellVariables = set(`RANDOM SECONDS LINENO PPID UID EUID OSTYPE HOSTNAME IF
 func (s scope) subshell() scope {
 	p := s.process
 	s.process = &process{
-		parent: p, program: p.program, shell: p.shell, zero: p.zero, dir: p.dir, start: s.branch, sourcing: p.sourcing,
+		parent: p, program: p.program, shell: p.shell, zero: p.zero, dir: p.dir, began: s.branch, sourcing: p.sourcing,
 		errexit: p.errexit, pipefail: p.pipefail, status: p.status,
 	}
 	s.frame = &frame{args: s.frame.args, unsure: s.frame.unsure, function: s.frame.function}
@@ -235,7 +237,7 @@ func (s scope) subshell() scope {
 
 // spawn starts another program, which inherits only the folder and the exported variables.
 func (s scope) spawn(shell string, zero value, args []value) scope {
-	s.process = &process{parent: s.process, shell: shell, zero: zero, dir: s.dir, start: s.branch}
+	s.process = &process{parent: s.process, shell: shell, zero: zero, dir: s.dir, began: s.branch}
 	s.program = s.process
 	s.frame = &frame{args: args}
 	s.tested, s.looping, s.bestEffort = false, false, false

@@ -56,7 +56,7 @@ func (s scope) runFile(c call) (r result) {
 }
 
 func (s scope) runPath(c call) result {
-	if !c.file.within(s.dir).known() {
+	if !c.file.within(s.dir).known() || c.file.text == "" && c.file.unset == "" {
 		return s.unfollowed(c, "a script at a computed path can't be inspected")
 	}
 	c, use, f := s.locate(c)
@@ -70,13 +70,16 @@ func (s scope) runPath(c call) result {
 	case f.text == "":
 		r = s.unfollowed(c, name+" "+f.unreadable)
 	default:
-		r = s.enter(c, use, f)
+		r = s.enter(c, use.Path, f)
 	}
 	if !s.nested && !c.sourced {
 		r.failures = union(r.failures, s.handed(c, use.Path, s.scripts[known:]))
 	}
 	r.ifFalse.instead = []string{use.Path}
-	return r
+	if use.State != Sound {
+		s.breaks(use.Path, s.failureCode(c, use.State))
+	}
+	return s.withBreaks(r)
 }
 
 func (s scope) unfollowed(c call, what string) result {
@@ -203,10 +206,10 @@ func (s scope) sourceText(full value) string {
 }
 
 // enter walks a readable script.
-func (s scope) enter(c call, use *scriptUse, f *file) result {
+func (s scope) enter(c call, name string, f *file) result {
 	outer := s
-	s.reading = append(slices.Clip(s.reading), use.Path)
-	s.pos, s.lineOffset, s.nested = Pos{File: use.Path, Line: 1}, 0, true
+	s.reading = append(slices.Clip(s.reading), name)
+	s.pos, s.lineOffset, s.nested = Pos{File: name, Line: 1}, 0, true
 	if s.oneOfSeveral {
 		s.onOther, s.oneOfSeveral = true, false
 	}
@@ -226,7 +229,7 @@ func (s scope) enter(c call, use *scriptUse, f *file) result {
 		return r
 	}
 	outer.pos = s.pos
-	return outer.interpreting(literal(interpreter), c.args, run)
+	return outer.interpreting(literal(interpreter), c.args, use{runsFile: true}, run)
 }
 
 func useOfRunner(r result) use { return use{starts: true, evident: true, failures: r.failures} }
@@ -265,8 +268,10 @@ func (s scope) handed(c call, launcher string, reached []*scriptUse) []*exit {
 	found := false
 	for _, use := range reached {
 		if filepath.Base(use.Path) == name {
-			// A launcher that skips a missing script does not make it optional: the command names it.
+			// The command names it, so the launcher's other branches don't make it conditional.
+			tested := slices.Contains(use.premises.existing, use.Path)
 			use.premises, use.Nested, use.Pos, found = s.premises, false, s.pos, true
+			use.IfExists = tested
 		}
 	}
 	if found {
@@ -282,7 +287,9 @@ func (s scope) handed(c call, launcher string, reached []*scriptUse) []*exit {
 	s.nested = true // its own arguments are not scripts
 	first := len(s.scripts)
 	r := s.runPath(call{file: file, args: c.args[1:], lang: languageOf(file.text), shell: "bash"})
-	s.scripts[first].Nested = false
+	if len(s.scripts) > first {
+		s.scripts[first].Nested = false
+	}
 	return r.failures
 }
 
@@ -309,6 +316,9 @@ func (a *analysis) settleScripts() {
 	})
 	for _, use := range a.scripts {
 		use.Fallback = use.Fallback || replaced[use.Path]
+		if use.State != Sound {
+			use.FailsWith = a.failsWith(use.Path)
+		}
 		if use.hiding != nil && !covered {
 			add(&a.facts.Unreadable, *use.hiding)
 		}

@@ -46,6 +46,16 @@ func (ts tokens) find(from, to int, texts map[string]bool) int {
 	return -1
 }
 
+// index gives the first token in [from, to) that is text, or -1.
+func (ts tokens) index(from, to int, text string) int {
+	for i := from; i < min(to, len(ts)); i++ {
+		if ts.is(i, text) {
+			return i
+		}
+	}
+	return -1
+}
+
 // skip gives the token after i, or after the brackets that open at i.
 func (ts tokens) skip(i int) int { return max(i, ts[i].mate) + 1 }
 
@@ -79,7 +89,7 @@ type scanner struct {
 }
 
 func tokenize(lang *language, text string) tokens {
-	s := &scanner{lang: lang, text: text, line: 1}
+	s := &scanner{lang: lang, text: text, line: 1, out: make(tokens, 0, len(text)/8)}
 	s.scan()
 	ts := append(s.out, s.embedded...)
 	var open []int
@@ -149,7 +159,7 @@ func (s *scanner) scan() {
 			s.word()
 		default:
 			n := 1
-			for size := 2; size <= min(3, len(rest)); size++ {
+			for size := 2; size <= min(3, len(rest)) && strings.IndexByte("=>.?|&~:/*", rest[1]) >= 0; size++ {
 				if longSymbols[rest[:size]] {
 					n = size
 				}

@@ -73,19 +73,23 @@ func (s scope) textTool(name string, program value, args []value) result {
 	}
 	s.use(program, use{reads: got.whole, filters: got.derived})
 	s.search(got)
-	if name == "tr" || got.whole && name == "sed" && !s.stdout.captures {
+	var r result
+	if greps {
+		r = dependsOn(got)
+	}
+	switch {
+	case greps && slices.ContainsFunc(args, isQuietOption):
+		r.failures = s.testFailure()
+	case name == "tr": // it only trims the payload
 		s.write(unknown(got))
-	} else {
+	default:
 		s.write(unknown(got.part()))
 	}
-	if !greps {
-		return result{}
-	}
-	r := dependsOn(got)
-	if slices.ContainsFunc(args, func(v value) bool { return strings.HasPrefix(v.text, "-") && strings.Contains(v.text, "q") }) {
-		r.failures = s.testFailure()
-	}
 	return r
+}
+
+func isQuietOption(v value) bool {
+	return strings.HasPrefix(v.text, "-") && strings.Contains(v.text, "q")
 }
 
 func (s scope) baseTool(name string, args []value) result {
