@@ -13,9 +13,12 @@ func init() {
 }
 
 type payloadsCmd struct {
-	List  payloadsListCmd  `cmd:"" default:"withargs" help:"List the newest hook runs (the default)."`
-	Show  payloadsShowCmd  `cmd:"" help:"Show one run's payload, and the hook's answer."`
-	Prune payloadsPruneCmd `cmd:"" help:"Bring the log within its limits now."`
+	List   payloadsListCmd   `cmd:"" default:"withargs" help:"List the newest hook runs (the default)."`
+	Show   payloadsShowCmd   `cmd:"" help:"Show one run's payload, and the hook's answer."`
+	Export payloadsExportCmd `cmd:"" help:"Write recorded payloads as fixtures that can be committed."`
+	Replay payloadsReplayCmd `cmd:"" help:"Run fixtures through the hooks as now configured."`
+	Drift  payloadsDriftCmd  `cmd:"" help:"Say how the payloads' shapes have changed."`
+	Prune  payloadsPruneCmd  `cmd:"" help:"Bring the log within its limits now."`
 }
 
 func (*payloadsCmd) Help() string {
@@ -23,6 +26,7 @@ func (*payloadsCmd) Help() string {
 
 	failshut payloads --outcome failed --since 2d
 	failshut payloads show last
+	failshut payloads export --to tests/hooks && failshut payloads replay tests/hooks
 
 Run "failshut payloads list --help" for the filters.`
 }

@@ -72,5 +72,5 @@ func startsPath(text string, at int) bool {
 	if text[at] == '-' {
 		return at > 0 && text[at-1] == '/'
 	}
-	return at == 0 || !isAlphanumeric(text, at-1) && !strings.Contains("._})", text[at-1:at])
+	return at == 0 || !isAlphanumeric(text, at-1) && !strings.ContainsAny(text[at-1:at], "._})")
 }

@@ -3,6 +3,8 @@ package redact
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -78,7 +80,7 @@ func TestKeysAreFoundByTheirShape(t *testing.T) {
 }
 
 func TestPasswordsAreFoundByTheirPlace(t *testing.T) {
-	for _, pattern := range strings.Split(`PASSWORD=§ ./deploy
+	for pattern := range strings.SplitSeq(`PASSWORD=§ ./deploy
 export DB_PASSWORD="§"; make
 PGPASSWORD=§ psql -h db
 DB_PASS=§
@@ -138,7 +140,7 @@ func TestRandomValuesNeedOnlyAHint(t *testing.T) {
 }
 
 func TestOrdinaryTextIsUnchanged(t *testing.T) {
-	for _, text := range strings.Split(`rm -rf build && git commit -m "Fix the token parser"
+	for text := range strings.SplitSeq(`rm -rf build && git commit -m "Fix the token parser"
 git clone git@github.com:owner/repo.git
 git checkout 3f786850e387550fdab836ed7e6dc881de23001b
 ssh -p 22 deploy@host.example.com uptime
@@ -259,5 +261,22 @@ func BenchmarkJSON(b *testing.B) {
 				New(home).JSON(payload)
 			}
 		})
+	}
+}
+
+func TestRecordedPayloadsLoseOnlyTheHomeFolder(t *testing.T) {
+	paths, _ := filepath.Glob("../../testdata/payloads/*/*/*.json")
+	if len(paths) == 0 {
+		t.Fatal("no recorded payloads")
+	}
+	for _, path := range paths {
+		payload, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := strings.NewReplacer("/home/dev", Home, "-home-dev", "-home-redacted").Replace(string(payload))
+		if got := string(New("/home/dev").JSON(payload)); got != want {
+			t.Errorf("%s became %s", path, got)
+		}
 	}
 }
