@@ -165,7 +165,7 @@ func (c *checker) whyNotStarted(hook *Hook, dir string) (cause, fix string) {
 
 // shorten writes the project's files, wherever a text names them, as the user would.
 func (c *checker) shorten(text string) string {
-	return strings.ReplaceAll(text, c.env.Project+string(os.PathSeparator)+".", ".")
+	return strings.ReplaceAll(" "+text, " "+c.env.Project+string(os.PathSeparator), " ")[1:]
 }
 
 func sentence(clause string) string {

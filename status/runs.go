@@ -155,9 +155,9 @@ func (c *checker) failureNote(hook *Hook, run payloadlog.Record) Note {
 	case hook.Mode == modes.AutoAllow:
 		text += "It approves nothing."
 	default:
-		text += "Calls go ahead unchecked."
+		text += "What it can't judge goes ahead unchecked."
 	}
-	return Note{Severity: Problem, Text: text, Cause: strings.TrimSuffix(run.Detail, ".") + ".", Fix: c.remedy(hook, run)}
+	return Note{Severity: Problem, Text: text, Cause: strings.TrimSuffix(c.shorten(run.Detail), ".") + ".", Fix: c.remedy(hook, run)}
 }
 
 func (c *checker) remedy(hook *Hook, run payloadlog.Record) string {

@@ -9,6 +9,7 @@ import (
 
 	"failshut/internal/schedule"
 	"failshut/internal/testbed"
+	"failshut/payloadlog"
 )
 
 func TestScripts(t *testing.T) { testbed.Scripts(t, "testdata/script") }
@@ -80,7 +81,7 @@ func TestStates(t *testing.T) {
 			w.record(session{dir: w.Project + "-two"})
 		}, 0, "never-ran", ""},
 		{"a start from a subfolder", func(w *world) { w.Write("sub/file", ""); w.record(session{dir: "sub"}) },
-			1, "dead", "is not read when the agent is started in"},
+			1, "dead", "is not read when the agent is started in sub."},
 		{"a switch", func(w *world) {
 			w.Write(".claude/settings.local.json", `{"disableAllHooks":true}`)
 			w.record(session{})
@@ -247,5 +248,27 @@ func BenchmarkTranscripts(b *testing.B) {
 	b.SetBytes(info.Size())
 	for b.Loop() {
 		wantStatus(b, w.World, 0, "never-ran")
+	}
+}
+
+// BenchmarkLog reports on 300 hooks with 100,000 runs.
+func BenchmarkLog(b *testing.B) {
+	const hooks, runs = 300, 100_000
+	w := newWorld(b)
+	var entries []entry
+	for i := range hooks {
+		entries = append(entries, entry{command: fmt.Sprintf("failshut-shim --name guard-%d --mode block -- ./guard.sh %[1]d", i)})
+	}
+	w.configure(settings, entries...)
+	log := payloadlog.At(w.State)
+	for i := range runs {
+		number := fmt.Sprint(i % hooks)
+		w.must(log.Append(payloadlog.Record{
+			Agent: "claude-code", Event: "PreToolUse", Tool: "Bash", Hook: "guard-" + number, Project: w.Project,
+			Command: payloadlog.Digest([]string{"./guard.sh", number}), Outcome: payloadlog.Passed,
+		}, payloadlog.Body{}))
+	}
+	for b.Loop() {
+		wantStatus(b, w.World, 0, strings.TrimSpace(strings.Repeat("ok ", hooks)))
 	}
 }

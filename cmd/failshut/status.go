@@ -138,7 +138,7 @@ func (s statusScreen) headline(note hookNote) string {
 	for _, hook := range note.hooks {
 		names = append(names, hook.Name)
 	}
-	return fmt.Sprintf("%s, each of %d hooks: %s", label, len(names), strings.Join(names, ", "))
+	return fmt.Sprintf("%s (%d hooks): %s", label, len(names), strings.Join(names, ", "))
 }
 
 func (s statusScreen) printTables() {
@@ -156,10 +156,10 @@ func (s statusScreen) printTables() {
 			title += ", " + strings.TrimSpace(string(file.Scope)+" "+file.Plugin)
 		}
 		s.out.Say(terminal.Bold, "%s: %s", title, s.short(file.Path))
-		table := terminal.Table{Header: []string{"HOOK", "MATCHER", "MODE", "STATE", "LAST RUN", "LAST REFUSAL", "RUNS", "REFUSED", "FAILED"}}
+		table := terminal.Table{Header: []string{"HOOK", "MODE", "STATE", "LAST RUN", "LAST REFUSAL", "RUNS", "REFUSED", "FAILED"}}
 		for i, hook := range byFile[file] {
-			if i == 0 || hook.Event != byFile[file][i-1].Event {
-				table.Rows = append(table.Rows, []terminal.Cell{{Text: hook.Event, Style: terminal.Cyan}})
+			if i == 0 || trigger(hook) != trigger(byFile[file][i-1]) {
+				table.Rows = append(table.Rows, []terminal.Cell{{Text: trigger(hook), Style: terminal.Cyan}})
 			}
 			table.Rows = append(table.Rows, s.row(hook))
 		}
@@ -168,8 +168,10 @@ func (s statusScreen) printTables() {
 	}
 }
 
+func trigger(hook *status.Hook) string { return strings.TrimSpace(hook.Event + " " + hook.Matcher.Text) }
+
 func (s statusScreen) row(hook *status.Hook) []terminal.Cell {
-	row := terminal.Cells("  "+hook.Name, cmp.Or(hook.Matcher.Text, "*"))
+	row := terminal.Cells("  " + hook.Name)
 	state := terminal.Cell{Text: string(hook.State), Style: stateStyles[hook.State]}
 	if hook.State == status.Unwrapped {
 		return append(row, terminal.Cell{Text: "-"}, state)
