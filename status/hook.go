@@ -49,7 +49,9 @@ func (h *Hook) Unproven() bool { return h.Guard && h.State != Unwrapped && h.las
 // CanBeWrapped reports whether `failshut wrap` would wrap the hook.
 func (h *Hook) CanBeWrapped() bool { return h.State == Unwrapped && h.IsCommand() && h.isUsersOwn() }
 
-func (h *Hook) isUsersOwn() bool { return h.File.Scope != hosts.Plugin && h.File.Scope != hosts.Managed }
+func (h *Hook) isUsersOwn() bool {
+	return h.File.Scope != hosts.Plugin && h.File.Scope != hosts.Managed
+}
 
 // Detail returns all the notes as one line.
 func (h *Hook) Detail() string {

@@ -204,7 +204,7 @@ func (l *listener) weigh(w *watch, call hosts.PastCall) {
 // hasOldSettings reports whether the session may be running the hook as it was before the last
 // change, perhaps unwrapped. That is no excuse when the new settings would not start it either.
 func (l *listener) hasOldSettings(w *watch, call hosts.PastCall) bool {
-	reloaded := l.session.Reloads && call.Time.Sub(w.changed) > reloadDelay
+	reloaded := l.session.Reloads && w.File.Scope != hosts.Plugin && call.Time.Sub(w.changed) > reloadDelay
 	return call.Loaded.Before(w.changed) && !reloaded && w.off == nil
 }
 

@@ -64,11 +64,11 @@ func (w *world) touch(path string, from time.Duration) {
 }
 
 // run starts a hook's command as Claude Code would in dir, on a call with that text in it.
-func (w *world) run(command, dir, tool, text string) testbed.Output {
+func (w *world) run(command, dir, tool, text string) {
 	w.Setenv("CLAUDE_PROJECT_DIR", w.Path(dir))
 	defer w.Unsetenv("CLAUDE_PROJECT_DIR")
 	input := fmt.Sprintf(`{"command":%[1]q,"file_path":%[1]q,"content":"","description":"","prompt":""}`, text)
-	return w.Pipe(fmt.Sprintf(`{"hook_event_name":"PreToolUse","tool_name":%q,"tool_input":%s}`, tool, input), "sh", "-c", command)
+	w.Pipe(fmt.Sprintf(`{"hook_event_name":"PreToolUse","tool_name":%q,"tool_input":%s}`, tool, input), "sh", "-c", command)
 }
 
 // A session is written as Claude Code writes one. Its times are from now.

@@ -168,7 +168,9 @@ func (s statusScreen) printTables() {
 	}
 }
 
-func trigger(hook *status.Hook) string { return strings.TrimSpace(hook.Event + " " + hook.Matcher.Text) }
+func trigger(hook *status.Hook) string {
+	return strings.TrimSpace(hook.Event + " " + hook.Matcher.Text)
+}
 
 func (s statusScreen) row(hook *status.Hook) []terminal.Cell {
 	row := terminal.Cells("  " + hook.Name)

@@ -38,6 +38,8 @@ type Witness interface {
 type TranscriptFolder struct {
 	Path string
 	Dir  string // where its sessions started, if the transcripts don't say
+	// NestedPrefix, if set, begins the name of every transcript in a subfolder.
+	NestedPrefix string
 }
 
 // PastSession is one run of an agent, with its subagents.
@@ -95,7 +97,7 @@ func FindTranscripts(witness Witness, env Env, since time.Time) []*Transcript {
 	for _, folder := range folders {
 		// With the separator, a folder that is a link is entered too.
 		_ = filepath.WalkDir(folder.Path+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.Type().IsRegular() && isTranscriptName(entry.Name()) {
+			if err != nil || entry.Type().IsRegular() && folder.holds(path) {
 				found = append(found, &Transcript{Path: path, Session: PastSession{Dir: folder.Dir}, Err: err, witness: witness})
 			}
 			return nil // every error has become a transcript's
@@ -118,9 +120,13 @@ func FindTranscripts(witness Witness, env Env, since time.Time) []*Transcript {
 	return found
 }
 
-// isTranscriptName also takes the forms that can't be read, so that they are reported: a
-// compressed file, and a session that is one JSON document.
-func isTranscriptName(name string) bool {
+// holds tells a transcript by its name. It also takes the forms that can't be read, so that they
+// are reported: a compressed file, and a session that is one JSON document.
+func (f TranscriptFolder) holds(path string) bool {
+	name := filepath.Base(path)
+	if filepath.Dir(path) != f.Path && !strings.HasPrefix(name, f.NestedPrefix) {
+		return false
+	}
 	return strings.Contains(name, ".jsonl") || strings.HasPrefix(name, "session-") && strings.HasSuffix(name, ".json")
 }
 
@@ -132,24 +138,30 @@ func (t *Transcript) open(since time.Time) error {
 	if err != nil {
 		return err
 	}
-	if t.ModTime, t.size = info.ModTime(), info.Size(); t.ModTime.Before(since) {
+	const tick = 10 * time.Millisecond // by which a file's time may lag behind the clock
+	if t.ModTime, t.size = info.ModTime().Add(tick), info.Size(); t.ModTime.Before(since) {
 		return errNothingNew
 	}
 	if filepath.Ext(t.Path) != ".jsonl" {
 		return ErrUnknownFormat
 	}
-	done := false
-	err = t.eachLine(0, t.size, glanceSize, func(line []byte) (more bool, err error) {
-		if !isObject(line) {
-			return false, ErrUnknownFormat
+	// A few strange lines before the header don't make the rest unreadable.
+	const mostStrange = 20
+	done, strange := false, 0
+	err = t.eachLine(0, t.size, glanceSize, func(line []byte) bool {
+		var err error
+		if done, err = t.witness.ReadHeader(line, t); err != nil {
+			strange++
 		}
-		done, err = t.witness.ReadHeader(line, t)
-		return !done, err
+		return !done && strange < mostStrange
 	})
-	if err == nil && !done {
-		return errNothingNew
+	switch {
+	case err != nil || done:
+		return err
+	case strange > 0:
+		return ErrUnknownFormat
 	}
-	return err
+	return errNothingNew
 }
 
 // joinSessions gives a subagent's transcript the start of the session that it belongs to.
@@ -189,9 +201,9 @@ func (t *Transcript) seek(since time.Time) int64 {
 	const block = 128 << 10
 	blocks := sort.Search(int(t.size/block), func(i int) bool {
 		var when time.Time
-		_ = t.eachLine(int64(i+1)*block, t.size, glanceSize, func(line []byte) (bool, error) {
+		_ = t.eachLine(int64(i+1)*block, t.size, glanceSize, func(line []byte) bool {
 			when = LineTime(line)
-			return when.IsZero(), nil
+			return when.IsZero()
 		}) // without a time the search goes further back, and the scan then meets the error
 		return when.IsZero() || !when.Before(since)
 	})
@@ -203,11 +215,11 @@ func (t *Transcript) seek(since time.Time) int64 {
 func (p Part) Scan(to CallSink) error {
 	read := p.witness.NewCallReader(p.Transcript, realTraffic{to})
 	var damage error
-	err := p.eachLine(p.start, p.end, scanSize, func(line []byte) (bool, error) {
+	err := p.eachLine(p.start, p.end, scanSize, func(line []byte) bool {
 		if !isObject(line) || read(line) != nil {
 			damage = fmt.Errorf("a line is damaged, or %w", ErrUnknownFormat)
 		}
-		return true, nil
+		return true
 	})
 	return cmp.Or(err, damage)
 }

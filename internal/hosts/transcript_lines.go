@@ -22,9 +22,9 @@ const (
 
 var lineBuffers = sync.Pool{New: func() any { return new([scanSize]byte) }}
 
-// eachLine visits the lines that lie between two offsets, until visit returns false or an error.
+// eachLine visits the lines that lie between two offsets, until visit returns false.
 // It leaves out blank lines, a line that began before start, and one that is still being written.
-func (t *Transcript) eachLine(start, end int64, readSize int, visit func(line []byte) (more bool, err error)) error {
+func (t *Transcript) eachLine(start, end int64, readSize int, visit func(line []byte) (more bool)) error {
 	file, err := os.Open(t.Path)
 	if err != nil {
 		return err
@@ -46,11 +46,8 @@ func (t *Transcript) eachLine(start, end int64, readSize int, visit func(line []
 	}
 	for lines.Scan() {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
-		if len(line) == 0 {
-			continue
-		}
-		if more, err := visit(line); !more || err != nil {
-			return err
+		if len(line) > 0 && !visit(line) {
+			return nil
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {

@@ -201,6 +201,7 @@ func TestWhatIsNotUnderstoodIsAnError(t *testing.T) {
 	changes := map[string]func([]byte) []byte{
 		"text":           func([]byte) []byte { return []byte("not a transcript") },
 		"other JSON":     func([]byte) []byte { return []byte(`{"format":9,"steps":[]}` + "\n") },
+		"other types":    func([]byte) []byte { return []byte(`{"type":"step","tool":"Bash"}` + "\n") },
 		"a damaged line": func(data []byte) []byte { return append(data, "\x00\x00\n"...) },
 		"renamed time":   func(data []byte) []byte { return bytes.ReplaceAll(data, []byte(`"timestamp"`), []byte(`"at"`)) },
 		"renamed name":   func(data []byte) []byte { return bytes.ReplaceAll(data, []byte(`"name"`), []byte(`"title"`)) },
@@ -211,6 +212,20 @@ func TestWhatIsNotUnderstoodIsAnError(t *testing.T) {
 				t.Errorf("%s, %s: no error", name, kind)
 			}
 		}
+	}
+}
+
+func TestFilesWithoutASessionAreNoError(t *testing.T) {
+	env := hosts.Env{Home: t.TempDir(), Project: project}
+	for path, text := range map[string]string{
+		"empty.jsonl":         "",
+		"titles.jsonl":        `{"type":"summary","summary":"Tidy up","leafUuid":"1"}`,
+		"s/notes/other.jsonl": `{"kept":"by something else"}`,
+	} {
+		write(t, filepath.Join(env.Home, ".claude/projects/-home-dev-project", path), []byte(text))
+	}
+	if found := hosts.FindTranscripts(claudecode.Host{}, env, time.Time{}); len(found) > 0 {
+		t.Errorf("found %+v", found[0])
 	}
 }
 

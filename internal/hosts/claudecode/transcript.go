@@ -46,7 +46,7 @@ func (Host) TranscriptFolders(env hosts.Env) ([]hosts.TranscriptFolder, error) {
 	var folders []hosts.TranscriptFolder
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name()+"-", prefix) || entry.Name() == env.Get("CLAUDE_CODE_PROJECT_DIR_NAME") {
-			folders = append(folders, hosts.TranscriptFolder{Path: filepath.Join(root, entry.Name())})
+			folders = append(folders, hosts.TranscriptFolder{Path: filepath.Join(root, entry.Name()), NestedPrefix: "agent-"})
 		}
 	}
 	return folders, err
@@ -79,7 +79,7 @@ func (Host) ReadHeader(line []byte, t *hosts.Transcript) (bool, error) {
 	case dir != "" && kind != "" && !session.Started.IsZero():
 		session.ID, session.Dir, session.Reloads = id, dir, !neverReloads.MatchString(version)
 		return true, nil
-	case kind == "" || kind == "user" || kind == "assistant":
+	case kind == "user" || kind == "assistant", id == "" && kind != "summary" && kind != "file-history-snapshot":
 		return false, hosts.ErrUnknownFormat
 	}
 	return false, nil
