@@ -130,7 +130,7 @@ func (s scope) call(args []value) result {
 
 func (s scope) invoke(f *function, args []value) result {
 	// Once a hook has proved large, its helpers are not walked again for every call.
-	if f.calls++; f.running || f.calls > 2 && s.statements > maxStatements/10 {
+	if f.calls++; f.running || f.calls > 2 && s.statements > maxStatements/10 && !slices.ContainsFunc(args, isVerdict) {
 		s.write(unknown(originOf(args).part()))
 		return result{}
 	}
@@ -143,6 +143,8 @@ func (s scope) invoke(f *function, args []value) result {
 		return s.returnFrom(s.statement(f.body))
 	})
 }
+
+func isVerdict(v value) bool { return verdictWords[v.text] || v.text == "2" }
 
 // returnFrom is the result of a function or sourced file whose last statement gave r.
 func (s scope) returnFrom(r result) result {

@@ -74,6 +74,7 @@ func TestScripts(t *testing.T) {
 		"launch.sh":    "#!/bin/sh\ncase $1 in *.py) exec python3 \"$@\";; *) exec bash \"$@\";; esac\n",
 		"launch.js":    "require(process.argv[2])\n",
 		"dispatch.sh":  "#!/bin/sh\nexec \"$(dirname \"$0\")/sub/$1.sh\"\n",
+		"logs.sh":      "#!/bin/sh\n./gone.sh || true\n",
 		"ping.sh":      "#!/bin/sh\n./pong.sh\n",
 		"pong.sh":      "#!/bin/sh\n./ping.sh\n",
 	})
@@ -107,6 +108,9 @@ func TestScripts(t *testing.T) {
 		`node $DIR/launch.js somewhere/else.js`:                 `launch.js "$DIR/launch.js"`,
 		`$DIR/dispatch.sh g`:                                    `dispatch.sh "$DIR/dispatch.sh"; sub/g.sh "$DIR/sub/g.sh"`,
 		`./ping.sh`:                                             `ping.sh "./ping.sh" relative; pong.sh "./pong.sh" relative`,
+		`. ./gone.sh 2>/dev/null || true`:                       `gone.sh "./gone.sh" relative if-exists sourced absent`,
+		`echo pass >made.py; python3 made.py`:                   ``,
+		`./logs.sh`:                                             `logs.sh "./logs.sh" relative; gone.sh "./gone.sh" relative conditional absent`,
 		`$ELSEWHERE/g.sh`:                                       `$ELSEWHERE/g.sh "$ELSEWHERE/g.sh" unset-variable`,
 		`prettier --write g.ts; bash -n g.sh; echo ./g.sh`:      ``,
 	} {

@@ -100,6 +100,8 @@ type analysis struct {
 	opened map[string]bool
 	// ownPath reports that programs may come from elsewhere than the agent's PATH.
 	ownPath bool
+	// written are the files that the hook writes.
+	written []string
 	// spooled reports that the payload was written to a file.
 	spooled bool
 }

@@ -8,13 +8,14 @@ import (
 
 // filter is what a jq program does.
 type filter struct {
-	tokens  tokens
-	fields  []string
-	tools   []string
-	objects []int // the outermost objects that it builds
-	texts   []string
-	halts   []int // exit codes
-	walks   bool  // it looks at its input as a whole
+	tokens     tokens
+	fields     []string
+	tools      []string
+	objects    []int // the outermost objects that it builds
+	texts      []string
+	halts      []int // exit codes
+	pullsInput bool  // it reads its input even under -n
+	walks      bool  // it looks at its input as a whole
 }
 
 var (
@@ -45,6 +46,8 @@ func readFilter(text string) *filter {
 				code, _ = strconv.Atoi(ts[i+2].text)
 			}
 			f.halts = append(f.halts, code)
+		case (ts.is(i, "input") || ts.is(i, "inputs")) && !ts.is(i+1, ":"):
+			f.pullsInput = true
 		case ts.among(i, jqWalkers):
 			f.walks = f.walks || *prefix == ""
 		case ts[i].kind == quoted && strings.HasPrefix(ts[i].text, "{"):
@@ -120,21 +123,14 @@ func (s scope) jq(program value, args []value) result {
 	}
 	c := parseJQ(args)
 	var in value
-	switch {
-	case strings.Contains(c.options, "n") && !strings.Contains(c.filter.text, "input"):
-	case len(c.files) == 0:
-		in = s.readStdin(program.text)
-	case isStdinPath(c.files[0].text):
-		s.stdin = s.stdin.reopened()
-		in = s.readStdin(program.text)
-	default:
-		in = s.contents(c.files[0])
+	f := s.filters.get(c.filter.text, func() *filter { return readFilter(c.filter.text) })
+	if !strings.Contains(c.options, "n") || f.pullsInput {
+		in = s.readFileOrStdin(program.text, c.files)
 	}
 	s.use(program, use{reads: in.whole || c.given.whole, filters: len(in.fields) > 0})
 	if strings.Contains(c.options, "f") {
 		return s.opaque("a jq program in a file can't be inspected", in.fromPayload())
 	}
-	f := s.filters.get(c.filter.text, func() *filter { return readFilter(c.filter.text) })
 	out := s.filtered(f, c, in, program.text)
 
 	r := dependsOn(out)

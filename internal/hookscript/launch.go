@@ -78,7 +78,9 @@ func (s scope) unwrap(name string, args []value) result {
 			rest := args[0].edit(func(text string) string { return strings.TrimPrefix(text, variable+"=") })
 			s.assign(variable, rest).exported = true
 		case strings.HasSuffix(name, "timeout"):
-			s.use(literal(name), use{starts: true})
+			vital := s
+			vital.bestEffort = false // without it, what follows doesn't run either
+			vital.use(literal(name), use{starts: true})
 			return s.external(args[1:])
 		case name == "xargs":
 			from := s.readStdin("").origin

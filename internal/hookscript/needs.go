@@ -19,13 +19,13 @@ type use struct {
 	failures []*exit
 
 	Program
-	nested, conditional bool
-	incidental          bool // its branch depends on something else than the payload
-	probed              bool // it runs only if it was found
-	secondChoice        bool // it runs only if something else is absent or has failed
-	captured, discarded bool // its output
-	loud                bool // its stderr reaches the agent
-	bestEffort          bool
+	nested, conditional  bool
+	incidental           bool // its branch depends on something else than the payload
+	probed               bool // it runs only if it was found
+	secondChoice         bool // it runs only if something else is absent or has failed
+	captured, discarded  bool // its output
+	loud                 bool // its stderr reaches the agent
+	bestEffort, doubtful bool
 }
 
 func (s scope) use(program value, u use) {
@@ -37,6 +37,8 @@ func (s scope) use(program value, u use) {
 	}
 	u.Program = Program{Pos: s.pos, Name: program.text}
 	u.nested, u.conditional, u.bestEffort = s.nested, s.conditional(), s.bestEffort
+	// It may be a function from a library that is missing, which must not be excused.
+	u.doubtful = s.program.murky && !u.reads
 	u.incidental = s.onOther
 	u.probed = slices.Contains(s.present, u.Name)
 	other := func(name string) bool { return name != u.Name }
@@ -99,7 +101,7 @@ func (a *analysis) settlePrograms() {
 	}
 	for _, u := range a.uses {
 		sideEffect := u.bestEffort && !u.captured && !u.reads && !u.filters && (!u.evident || u.nested && u.discarded)
-		if (sideEffect || slices.Contains(a.replaced, u.Name)) && u.loud && !u.probed && !a.isKnownSafe(u.Name) {
+		if (sideEffect || slices.Contains(a.replaced, u.Name)) && u.loud && !u.probed && !u.doubtful && !a.isKnownSafe(u.Name) {
 			list(&a.facts.Optional, u)
 		}
 	}

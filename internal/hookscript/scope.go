@@ -197,11 +197,13 @@ func (s scope) environment(name string, braces bool) value {
 	switch {
 	case name == "PWD":
 		return s.dir
+	case name == "BASH":
+		return literal("bash")
 	case name == "BASH_SOURCE" && s.sourcing != nil:
 		return *s.sourcing
 	case name == "BASH_SOURCE":
 		return s.zero
-	case shellVariables[name] || strings.HasPrefix(name, "BASH") || s.program.murky && s.cmd.Env[name] == "":
+	case shellVariables[name] || strings.HasPrefix(name, "BASH") || s.program.murky && s.cmd.Env[name] == "" && name != "HOME":
 		return unknown(origin{})
 	}
 	s.input(Variable, name)

@@ -32,6 +32,10 @@ func (s scope) sourceFile(file value, args []value) result {
 		s.ownPath = true
 		return result{}
 	}
+	if s.bestEffort { // as good as a test that it exists
+		s.existing = union(s.existing, s.fileTest(file, false).ifTrue.existing)
+		s.bestEffort = false
+	}
 	return s.runFile(call{file: file, args: args, lang: shellLanguage, shell: s.shell, sourced: true})
 }
 
@@ -56,9 +60,11 @@ func (s scope) runFile(c call) (r result) {
 }
 
 func (s scope) runPath(c call) result {
-	if !c.file.within(s.dir).known() || c.file.text == "" && c.file.unset == "" {
+	if !c.file.within(s.dir).known() || c.file.text == "" && c.file.unset == "" || s.isWritten(c.file) {
 		return s.unfollowed(c, "a script at a computed path can't be inspected")
 	}
+	// A script whose helper may fail does not depend on it.
+	s.onOther = s.onOther || s.nested && s.bestEffort
 	c, use, f := s.locate(c)
 	name := filepath.Base(use.Path)
 	known := len(s.scripts)
@@ -101,8 +107,6 @@ func (s scope) missing(c call, use *scriptUse, name string) result {
 	case s.oneOfSeveral || len(s.instead)+len(s.absent) > 0 && slices.ContainsFunc(s.scripts, s.standsIn):
 		evidence := s.evidence(what)
 		use.hiding = &evidence
-		return result{}
-	case c.sourced && slices.Contains(s.existing, use.Path):
 		return result{}
 	}
 	return s.unfollowed(c, what)
@@ -284,7 +288,7 @@ func (s scope) handed(c call, launcher string, reached []*scriptUse) []*exit {
 		}
 		file = value{text: beside, source: hole}
 	}
-	s.nested = true // its own arguments are not scripts
+	s.nested, s.bestEffort = true, false // its own arguments are not scripts
 	first := len(s.scripts)
 	r := s.runPath(call{file: file, args: c.args[1:], lang: languageOf(file.text), shell: "bash"})
 	if len(s.scripts) > first {

@@ -1,6 +1,7 @@
 package hookscript
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -89,8 +90,13 @@ func (s scope) heredoc(redirect *syntax.Redirect) value {
 // contents stands for a file that the hook reads, which may be where it put the payload.
 func (s scope) contents(file value) value {
 	from := file.part()
-	from.whole = file.whole || s.spooled && !file.known() && !file.derived
+	from.whole = file.whole || s.spooled && !file.derived && (!file.known() || s.isWritten(file))
 	return unknown(from)
+}
+
+// isWritten reports whether the hook has itself written the file.
+func (s scope) isWritten(file value) bool {
+	return slices.Contains(s.written, filepath.Clean(file.within(s.dir).text))
 }
 
 func (s scope) open(target value, duplicate bool) *sink {
@@ -101,6 +107,9 @@ func (s scope) open(target value, duplicate bool) *sink {
 		return s.stdout
 	case duplicate && target.text != "-":
 		return &sink{stream: Stdout} // a descriptor that was set aside is most likely the answer's
+	}
+	if target.known() && target.text != "/dev/null" {
+		add(&s.written, filepath.Clean(target.within(s.dir).text))
 	}
 	return &sink{opener: s.program}
 }
@@ -133,6 +142,17 @@ func (s scope) readStdin(program string) value {
 		s.stdin.drained = s.branch
 	}
 	return v
+}
+
+// readFileOrStdin gives what program reads when it is given files, which may be none.
+func (s scope) readFileOrStdin(program string, files []value) value {
+	if len(files) > 0 && !isStdinPath(files[0].text) {
+		return s.contents(files[0])
+	}
+	if len(files) > 0 {
+		s.stdin = s.stdin.reopened()
+	}
+	return s.readStdin(program)
 }
 
 // captured is what a pipe or substitution got. Its pieces count as alternatives, because most

@@ -60,17 +60,11 @@ var (
 
 func (s scope) textTool(name string, program value, args []value) result {
 	greps := strings.Contains(name, "grep") || name == "rg"
-	words := slices.DeleteFunc(slices.Clone(args), func(v value) bool { return strings.HasPrefix(v.text, "-") })
-	var got origin
-	switch {
-	case !greps || len(words) < 2 || len(args) > 1 && args[len(args)-2].text == "-e":
-		got = s.readStdin(name).origin
-	case isStdinPath(words[len(words)-1].text):
-		s.stdin = s.stdin.reopened()
-		got = s.readStdin(name).origin
-	default:
-		got = s.contents(words[len(words)-1]).origin
+	var file []value
+	if s.stdin.agent && name != "tr" && endsInFile(args) { // what has a pipe reads the pipe
+		file = args[len(args)-1:]
 	}
+	got := s.readFileOrStdin(name, file).origin
 	s.use(program, use{reads: got.whole, filters: got.derived})
 	s.search(got)
 	var r result
@@ -88,6 +82,21 @@ func (s scope) textTool(name string, program value, args []value) result {
 	return r
 }
 
+// endsInFile reports whether a file follows the pattern or program among a text tool's arguments.
+func endsInFile(args []value) bool {
+	words := 0
+	for i, arg := range args {
+		isValue := i > 0 && textOptions[args[i-1].text]
+		if !strings.HasPrefix(arg.text, "-") && (!isValue || args[i-1].text == "-e" && words == 0) {
+			words++
+		}
+	}
+	return words > 1
+}
+
+// textOptions take a value.
+var textOptions = set("-e -m -A -B -C -d -f")
+
 func isQuietOption(v value) bool {
 	return strings.HasPrefix(v.text, "-") && strings.Contains(v.text, "q")
 }
@@ -97,12 +106,9 @@ func (s scope) baseTool(name string, args []value) result {
 	switch {
 	case builtins[name]:
 		return s.builtin(name, args)
-	case name == "cat" && len(files) > 0 && isStdinPath(files[0].text):
-		s.stdin = s.stdin.reopened()
-		s.write(s.readStdin(""))
-	case name == "cat" && len(files) > 0:
-		s.write(s.contents(files[0]))
-	case name == "cat" || name == "tee" || name == "dd" || (name == "head" || name == "tail") && namesNoFile(args):
+	case name == "cat":
+		s.write(s.readFileOrStdin("", files))
+	case name == "tee" || name == "dd" || (name == "head" || name == "tail") && namesNoFile(args):
 		v := s.readStdin("")
 		s.spooled = s.spooled || name == "tee" && v.whole
 		s.write(v)
