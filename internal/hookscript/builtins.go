@@ -289,7 +289,10 @@ func operands(args []value) []value {
 func (s scope) read(name string, args []value) result {
 	got := unknown(origin{})
 	if name != "getopts" {
-		got = unknown(s.readStdin("").origin)
+		// With -d, a heredoc is read whole.
+		if got = s.readStdin(""); !slices.ContainsFunc(args, func(v value) bool { return strings.HasSuffix(v.text, "d") && v.text[0] == '-' }) {
+			got = unknown(got.origin)
+		}
 	}
 	s.assign("REPLY", got)
 	for _, arg := range args {

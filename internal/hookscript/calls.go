@@ -1,7 +1,6 @@
 package hookscript
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +32,7 @@ var (
 )
 
 func (o *outliner) isExit(i int, name string, end int) bool {
-	if !exitCalls[name] || o.ts.among(i-1, declarers) || o.ts.is(i-1, "except") {
+	if !exitCalls[name] && !strings.HasSuffix(name, ".exit") || o.ts.among(i-1, declarers) || o.ts.is(i-1, "except") {
 		return false
 	}
 	if name == "exitcode" {
@@ -271,53 +270,6 @@ func (o *outliner) powershellStatement(i int) {
 		o.printExpression(i, step{kind: prints, stream: Stdout}, i, end)
 	}
 }
-
-var openDecision = regexp.MustCompile(`("(?:\w*[dD]ecision|behavior)":)` + `\x00`)
-
-// withVerdicts gives an object once for each word that its computed decision may be.
-func (o *outliner) withVerdicts(object string) []string {
-	if len(o.verdicts) == 0 || !openDecision.MatchString(object) {
-		return []string{object}
-	}
-	var forms []string
-	for _, verdict := range o.verdicts {
-		forms = append(forms, openDecision.ReplaceAllString(object, `$1"`+verdict+`"`))
-	}
-	return forms
-}
-
-// findLoose gathers the decisions that are built in one place and perhaps printed in another.
-func (o *outliner) findLoose() {
-	ts := o.ts
-	note := func(i int, text string) { o.loose = append(o.loose, o.mention(i, text)) }
-	for i := 0; i < len(ts); i++ {
-		t := ts[i]
-		mark := i + 1
-		if ts.is(mark, "]") {
-			mark++
-		}
-		switch {
-		case o.traced[i] || t.kind == regex:
-		case ts.isObject(i) && ts[i+1].text == "hookSpecificOutput":
-			for _, form := range o.withVerdicts(ts.object(i, nil, 0)) {
-				note(i, form)
-			}
-			i = t.mate
-		case t.kind == quoted && strings.HasPrefix(strings.TrimSpace(t.text), "{") && o.starts[i] != i:
-			note(i, strings.TrimLeft(t.text, "{ \n"))
-		case t.kind != symbol && ts.among(mark, keyMarks) && isAnswerKey(t.text) && mark+1 < len(ts) && !ts.is(mark+2, "|"):
-			pair := jsonString(t.text) + ":" + ts.member(mark+1, mark+2, nil, maxDepth)
-			if strings.HasSuffix(pair, hole) && !strings.EqualFold(t.text, "permissionDecision") {
-				continue
-			}
-			for _, form := range o.withVerdicts(pair) {
-				note(i, form)
-			}
-		}
-	}
-}
-
-func isAnswerKey(key string) bool { return isDecisionKey(key) || key == "continue" }
 
 func (o *outliner) spawnsWellKnown(i int) bool {
 	return slices.ContainsFunc(o.ts[i:min(i+3, len(o.ts))], func(t token) bool {

@@ -124,6 +124,7 @@ func (a *analysis) isInstalled(program string) bool {
 
 var stateProblems = map[State]string{
 	Absent: "does not exist", Folder: "is a folder", NotReadable: "can't be read", Empty: "is empty",
+	SplitAtSpace: "has a space, at which the unquoted path splits",
 }
 
 // diagnose says what keeps f from starting in the way that c starts it.

@@ -15,12 +15,15 @@ func (s scope) runCode(c call, text value) result {
 	if c.lang == nil || c.lang == foreignLanguage {
 		return s.unfollowed(c, "a script in a language that can't be inspected")
 	}
+	if strings.HasPrefix(text.text, hole) {
+		return s.unfollowed(c, "computed code can't be inspected")
+	}
 	if s.textOnly {
 		return result{}
 	}
 	s.lineOffset = s.pos.Line - 1
 	s = s.spawn("", value{}, c.args)
-	in := originOf(c.args).and(text.origin).and(s.parentPayload())
+	in := originOf(c.args).and(text.origin).and(s.exportedPayload())
 	if c.loops {
 		in = in.and(s.readStdin(c.shell).origin)
 		s.search(in)
@@ -34,11 +37,6 @@ func (s scope) runCode(c call, text value) result {
 		s.stdout.pieces[written+i].fields = fields
 	}
 	return result{failures: s.finish(result{})}
-}
-
-func (s scope) parentPayload() origin {
-	s.process = s.parent
-	return s.exportedPayload()
 }
 
 func (s scope) line(line int) scope {
@@ -159,6 +157,9 @@ func (m module) noteMentions(called func(function string) bool) {
 		if answer.Stream != "" {
 			m.at.prints = append(m.at.prints, &printed{branch: m.at.branch, answer: answer, settled: true})
 		}
+	}
+	if word := m.unexplained; word.text != "" && called(word.within) {
+		add(&m.at.facts.Refusals, Evidence{Pos: m.at.line(word.line).pos, What: "an answer that may say " + word.text, Guess: true})
 	}
 }
 

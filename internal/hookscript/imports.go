@@ -47,11 +47,11 @@ func (o *outliner) pythonImport(i int, note func(string)) {
 		}
 		return
 	}
-	module := ""
+	var module strings.Builder
 	for _, t := range ts[from+1 : i] {
-		module += t.text
+		module.WriteString(t.text)
 	}
-	note(module + " " + strings.Join(names, " "))
+	note(module.String() + " " + strings.Join(names, " "))
 }
 
 // libraries are modules that come with a language, or are common and never decide for a hook.

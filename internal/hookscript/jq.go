@@ -134,7 +134,10 @@ func (s scope) jq(program value, args []value) result {
 	out := s.filtered(f, c, in, program.text)
 
 	r := dependsOn(out)
-	r.ifFalse.failed, r.ifFalse.trouble = out.readers, !strings.Contains(c.options, "e")
+	// Under -e, failing may only mean that the answer to a question about the call is no.
+	if asks := strings.Contains(c.options, "e") && len(f.fields) > 0 && !s.stdout.captures; !asks {
+		r.ifFalse.failed, r.ifFalse.trouble = out.readers, true
+	}
 	for _, code := range f.halts {
 		s.stderr.note(s, hole)
 		r.failures = append(r.failures, s.newExit(code, deliberate))

@@ -258,10 +258,12 @@ func (s scope) interpreting(program value, args []value, u use, run func() resul
 	return r
 }
 
-// exportedPayload tells whether a `NAME="$INPUT" program` prefix hands the payload over.
+// exportedPayload tells whether a program is handed the payload in a variable.
 func (s scope) exportedPayload() (o origin) {
-	for _, v := range s.variables {
-		o.whole = o.whole || v.exported && v.value.whole
+	for p := s.process; p != nil; p = p.parent {
+		for _, v := range p.variables {
+			o.whole = o.whole || v.exported && v.value.whole
+		}
 	}
 	return o
 }

@@ -32,7 +32,7 @@ func (s scope) use(program value, u use) {
 	if u.reads {
 		s.fallBack(program.text)
 	}
-	if s.supplied || !program.known() || len(program.others) > 0 || program.varies || strings.Contains(program.text, "/") {
+	if s.supplied || !program.isBareName() {
 		return
 	}
 	u.Program = Program{Pos: s.pos, Name: program.text}
@@ -48,6 +48,12 @@ func (s scope) use(program value, u use) {
 	if !s.textOnly && !baseTools[u.Name] && !s.isInstalled(u.Name) {
 		s.breaks(u.Name, 127)
 	}
+}
+
+// isBareName reports that v names one program on PATH: plainly, by `command -v`, or as a default.
+func (v value) isBareName() bool {
+	settled := !v.varies || slices.Contains(v.probed, v.text) || strings.HasSuffix(v.source, ":-"+v.text+"}"+expansionEnd)
+	return settled && v.known() && len(v.others) == 0 && !strings.Contains(v.text, "/")
 }
 
 // fallBack notes that program, or the shell itself, reads the payload here. That makes it the

@@ -16,6 +16,7 @@ type outline struct {
 	arguments, imports     []mention
 	handOvers              []mention
 	loose                  []mention // decisions that are not seen to be printed, as JSON or a piece of it
+	unexplained            mention   // a word of refusal that may end up in its answer
 	readsStdin, devStdin   int       // the first line that reads it
 	raw                    bool
 	fails                  bool // it has an exit other than 0
@@ -205,7 +206,10 @@ func (o *outliner) openBlock(header, from, to, indent int) {
 	o.blocks = append(o.blocks, b)
 }
 
-var verdictWords = set("allow approve deny block ask")
+var (
+	verdictWords = set("allow approve deny block ask")
+	refusalWords = set("deny block ask")
+)
 
 // findValues gathers the numbers, objects and decision words that stand anywhere in the script.
 func (o *outliner) findValues() {

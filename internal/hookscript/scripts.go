@@ -139,7 +139,9 @@ func (s scope) locate(c call) (call, *scriptUse, *file) {
 	use.State, use.Problem = s.diagnose(f, c)
 	switch {
 	case c.file.splits:
-		use.State, use.Problem = SplitAtSpace, "has a space, at which the unquoted path splits"
+		use.State, use.Problem = SplitAtSpace, stateProblems[SplitAtSpace]
+	case use.State == Sound && f.state == Empty: // an empty library would fail the shim's check
+		use.Source = ""
 	case use.State != Absent:
 	case full.unset != "":
 		use.State, use.Problem = UnsetVariable, fmt.Sprintf("can't be found, because $%s is not set", full.unset)
@@ -167,10 +169,9 @@ func (r *Reader) firstFile(names ...string) string {
 
 // rejoin recognises a path that was written with its spaces and without quotes.
 func (s scope) rejoin(use *scriptUse, args []value) {
-	joined := use.Path
-	for _, arg := range args[:min(len(args), 4)] {
-		if joined += " " + arg.text; s.firstFile(joined) != "" {
-			use.Path, use.State, use.Problem = joined, SplitAtSpace, "has a space, at which the unquoted path splits"
+	for n := range min(len(args), 4) {
+		if joined := use.Path + " " + join(args[:n+1], " ").text; s.firstFile(joined) != "" {
+			use.Path, use.State, use.Problem = joined, SplitAtSpace, stateProblems[SplitAtSpace]
 			return
 		}
 	}
@@ -192,7 +193,7 @@ func (s scope) byShebang(c call, f *file, name string) call {
 }
 
 func (s scope) sourceText(full value) string {
-	source := full.source
+	source := strings.ReplaceAll(full.source, "/./", "/")
 	switch {
 	case strings.ContainsAny(source, hole+"\n") || len(full.others) > 0:
 		return ""

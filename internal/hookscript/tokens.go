@@ -91,7 +91,8 @@ type scanner struct {
 func tokenize(lang *language, text string) tokens {
 	s := &scanner{lang: lang, text: text, line: 1, out: make(tokens, 0, len(text)/8)}
 	s.scan()
-	ts := append(s.out, s.embedded...)
+	s.out = append(s.out, s.embedded...)
+	ts := s.out
 	var open []int
 	for i := range ts {
 		ts[i].mate = i

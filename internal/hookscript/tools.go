@@ -3,7 +3,9 @@ package hookscript
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"failshut/modes"
@@ -70,6 +72,8 @@ func (s scope) textTool(name string, program value, args []value) result {
 	var r result
 	if greps {
 		r = dependsOn(got)
+	} else if strings.HasSuffix(name, "awk") {
+		r = s.awk(join(args, " ").text)
 	}
 	switch {
 	case greps && slices.ContainsFunc(args, isQuietOption):
@@ -78,6 +82,28 @@ func (s scope) textTool(name string, program value, args []value) result {
 		s.write(unknown(got))
 	default:
 		s.write(unknown(got.part()))
+	}
+	if greps && !s.stdout.captures && slices.ContainsFunc(args, func(v value) bool { return strings.HasPrefix(v.text, "-v") }) {
+		r.failures = s.testFailure()
+	}
+	return r
+}
+
+var awkExit = regexp.MustCompile(`\bexit[ (]+([1-9][0-9]*)`)
+
+// awk finds the exits and the decision in a guard that is written in awk.
+func (s scope) awk(program string) (r result) {
+	if answer := readAnswer(unescape(program, `"`), false); answer != nil {
+		answer.Pos = s.pos
+		s.weigh(answer, false)
+	}
+	if s.tested || s.stdout.captures {
+		return r
+	}
+	for _, match := range awkExit.FindAllStringSubmatch(program, -1) {
+		code, _ := strconv.Atoi(match[1])
+		s.stderr.note(s, hole)
+		r.failures = append(r.failures, s.newExit(code, returned))
 	}
 	return r
 }
