@@ -203,6 +203,9 @@ func (p paths) note(i, end int, path string) {
 	handedOn := ts.among(i-1, bareBefore) && !ts.among(i-2, inertCallers) && ts.among(end, separators) ||
 		ts.among(end, dots) && !ts.is(end+1, "get") || ts.is(end, "[") || ts.is(end+1, "get")
 	switch {
+	case len(o.fields) >= maxFindings/10: // a bundle
+		o.raw = true
+		return
 	case path == "":
 		o.raw = o.raw || handedOn && !ts.among(i, parsers)
 		return

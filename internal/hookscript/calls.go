@@ -195,10 +195,9 @@ func (o *outliner) print(i int, name string, from int) {
 	case name == "json.dump" || name == "writesync" || o.lang == python && ts.index(from, to, "file") >= 0 && ts.is(to-3, "="):
 		return
 	}
-	if s.stream == Stderr {
-		o.helperComplains = o.helperComplains || slices.ContainsFunc(o.blocks, func(b block) bool {
-			return b.kind == functionBlock && b.from <= i && i < b.to && b.to-b.from < 60
-		})
+	const helperTokens = 60
+	if f := o.owners[i]; s.stream == Stderr && f.kind == functionBlock && f.to-f.from < helperTokens {
+		o.helperComplains = true
 	}
 	if ts.is(from, "(") {
 		from++

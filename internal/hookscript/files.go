@@ -60,7 +60,7 @@ func readFile(name string) *file {
 		f.state = NotReadable
 	case bytes.IndexByte(data, 0) >= 0:
 		f.unreadable = "is a binary"
-	case info.Size() > maxFileSize:
+	case info.Size() > maxFileSize || nestsTooDeep(data):
 		f.unreadable = "is too large to read"
 	case len(bytes.TrimSpace(data)) == 0:
 		f.state = Empty
@@ -73,6 +73,21 @@ func readFile(name string) *file {
 		f.shebang = strings.Fields(string(line))
 	}
 	return f
+}
+
+func nestsTooDeep(code []byte) bool {
+	depth := 0
+	for _, c := range code {
+		switch c {
+		case '(', '{', '[':
+			if depth++; depth > maxNesting {
+				return true
+			}
+		case ')', '}', ']':
+			depth = max(depth-1, 0)
+		}
+	}
+	return false
 }
 
 func readStart(name string, limit int64) ([]byte, error) {

@@ -105,8 +105,12 @@ func (s scope) load(lang *language, text string) []module {
 		}
 		for _, named := range m.imports {
 			files, ok := s.resolveImport(lang, dir, named.text)
-			if name, _, _ := strings.Cut(named.text, " "); !ok {
-				m.at.line(named.line).handOver("the module " + strings.ReplaceAll(name, hole, Placeholder) + " can't be inspected")
+			if !ok {
+				what, _, _ := strings.Cut(named.text, " ")
+				if strings.Contains(what, hole) {
+					what = "a module that is chosen at run time"
+				}
+				m.at.line(named.line).handOver(what + " can't be inspected")
 				continue
 			}
 			for _, name := range files {
@@ -144,7 +148,7 @@ func (m module) noteMentions(called func(function string) bool) {
 			m.at.line(part.line).handOver(part.text)
 		}
 	}
-	for _, piece := range m.loose {
+	for _, piece := range m.loose[:min(len(m.loose), maxFindings)] {
 		answer := readAnswer(piece.text, false)
 		if answer == nil || m.at.stdout.opener != nil || !called(piece.within) {
 			continue
@@ -183,7 +187,7 @@ func skipBlock(steps []step) []step {
 
 // replay takes an outline's steps up to the end of the block, and gives the steps after it.
 func (s scope) replay(o *outline, steps []step, within block, called func(string) bool) (rest []step, r result) {
-	for len(steps) > 0 {
+	for len(steps) > 0 && !s.exhausted() {
 		next := steps[0]
 		steps = steps[1:]
 		here := s.line(next.line)
@@ -220,7 +224,7 @@ func (s scope) replay(o *outline, steps []step, within block, called func(string
 		case returns:
 			s.returnTo(o, within)
 		case raises:
-			if !slices.ContainsFunc(o.steps, func(other step) bool { return other.block == handlerBlock }) {
+			if !o.handlesErrors {
 				here.stderr.note(here, hole)
 				s.leaves = append(s.leaves, here.newExit(1, returned))
 			}

@@ -19,6 +19,8 @@ const (
 	maxFileSize   = 1 << 20
 	maxDepth      = 24     // scripts, functions and inline code inside each other
 	maxStatements = 30_000 // for one hook
+	maxFindings   = 2_000  // exits, printed texts or fields of one hook
+	maxNesting    = 2_000  // brackets inside each other
 )
 
 // Command is a hook's command and the setting in which its agent starts it.

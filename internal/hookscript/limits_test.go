@@ -15,12 +15,13 @@ func TestWhatIsTooMuchCountsAsUnreadable(t *testing.T) {
 	cmd := project(t, "project", files{
 		"large.sh": "#!/bin/sh\n" + strings.Repeat("# filler\n", 200_000),
 		"long.sh":  "#!/bin/sh\n" + strings.Repeat("a=$a$a.\n", 40_000),
+		"deep.js":  strings.Repeat("{if(a){", 60_000),
 		"eval.sh":  "#!/bin/sh\nagain='eval \"$again\"; eval \"$again\"'\neval \"$again\"\n",
 	})
 	if err := exec.Command("mkfifo", "-m", "755", cmd.Project+"/fifo").Run(); err != nil {
 		t.Fatal(err)
 	}
-	for _, cmd.Text = range []string{"./large.sh", "./long.sh", "./eval.sh", "./fifo", "bash /dev/zero"} {
+	for _, cmd.Text = range []string{"./large.sh", "./long.sh", "./eval.sh", "node deep.js", "./fifo", "bash /dev/zero"} {
 		conduct, _ := new(hookscript.Reader).Analyze(cmd).Conduct()
 		check(t, cmd.Text, conduct, hookscript.Opaque)
 	}

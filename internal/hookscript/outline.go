@@ -19,8 +19,9 @@ type outline struct {
 	unexplained            mention   // a word of refusal that may end up in its answer
 	readsStdin, devStdin   int       // the first line that reads it
 	raw                    bool
+	handlesErrors          bool
 	fails                  bool // it has an exit other than 0
-	helperComplains        bool // a function that doesn't exit writes to stderr
+	helperComplains        bool // a short function writes to stderr
 }
 
 type mention struct {
@@ -30,11 +31,7 @@ type mention struct {
 }
 
 func (o *outliner) mention(i int, text string) mention {
-	m := mention{text: text, line: o.ts[i].line}
-	if at := slices.IndexFunc(o.blocks, func(b block) bool { return b.kind == functionBlock && b.from <= i && i < b.to }); at >= 0 {
-		m.within = o.blocks[at].name
-	}
-	return m
+	return mention{text, o.ts[i].line, o.owners[i].name}
 }
 
 type step struct {
@@ -76,10 +73,12 @@ type block struct {
 // outliner builds an outline.
 type outliner struct {
 	*outline
-	lang   *language
-	ts     tokens
-	starts []int // for each token, the first of its statement
-	blocks []block
+	lang      *language
+	ts        tokens
+	starts    []int // for each token, the first of its statement
+	blocks    []block
+	owners    []*block // for each token, the outermost function around it
+	functions map[string]*block
 
 	// spawns and requests are where it gets text from elsewhere, which matters if it prints any.
 	spawns, requests                            []mention
@@ -101,6 +100,7 @@ func readOutline(lang *language, text string) *outline {
 	}
 	o.namesStdin = o.ts.find(0, len(o.ts), stdinWords) >= 0
 	o.findBlocks()
+	o.findFunctions()
 	o.findValues()
 	var open []block
 	next := 0
@@ -201,9 +201,23 @@ func (o *outliner) openBlock(header, from, to, indent int) {
 		}
 	}
 	if ts.find(header, from, handlerWords) >= 0 {
-		b.kind = handlerBlock
+		b.kind, o.handlesErrors = handlerBlock, true
 	}
 	o.blocks = append(o.blocks, b)
+}
+
+func (o *outliner) findFunctions() {
+	topLevel := &block{}
+	o.owners, o.functions = slices.Repeat([]*block{topLevel}, len(o.ts)), map[string]*block{}
+	for i, b := range o.blocks {
+		if b.kind != functionBlock {
+			continue
+		}
+		o.functions[b.name] = &o.blocks[i]
+		for at := b.from; at < b.to && o.owners[at] == topLevel; at++ {
+			o.owners[at] = &o.blocks[i]
+		}
+	}
 }
 
 var (
@@ -243,12 +257,12 @@ func (o *outliner) findValues() {
 func (o *outliner) markReturns(from, to, depth int) (found bool) {
 	ts := o.ts
 	for at := from; at < min(to, from+8); at++ {
-		i := slices.IndexFunc(o.blocks, func(b block) bool { return b.kind == functionBlock && ts.is(at, b.name) })
-		if i < 0 || depth > 3 {
+		function := o.functions[ts[at].text]
+		if function == nil || ts[at].kind != word || depth > 3 {
 			continue
 		}
 		found = true
-		for r := o.blocks[i].from; r < o.blocks[i].to; r++ {
+		for r := function.from; r < function.to; r++ {
 			if ts.is(r, "return") && !o.exitCodes[r] {
 				o.exitCodes[r] = true
 				o.markReturns(r+1, ts.end(r+1), depth+1)

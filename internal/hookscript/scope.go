@@ -269,7 +269,7 @@ func (s scope) unreadable(what string) { add(&s.facts.Unreadable, s.evidence(wha
 
 // exhausted reports that the walk has reached one of its limits.
 func (s scope) exhausted() bool {
-	if s.depth <= maxDepth && s.statements <= maxStatements {
+	if s.depth <= maxDepth && s.statements <= maxStatements && len(s.exits) <= maxFindings && len(s.prints) <= maxFindings {
 		return false
 	}
 	add(&s.facts.Unreadable, Evidence{What: "it is too large to read"})
