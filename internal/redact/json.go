@@ -15,6 +15,7 @@ import (
 // literal is a string or number in a JSON text.
 type literal struct {
 	name     string // what the text calls it; empty for a key
+	outer    string // what it calls the object around it
 	raw      string // without quotes, and still escaped
 	start    int
 	isNumber bool
@@ -27,16 +28,16 @@ func isJSON(text string) bool { return json.Valid([]byte(strings.TrimPrefix(text
 func literals(text string) iter.Seq[literal] {
 	return func(yield func(literal) bool) {
 		type container struct {
-			isObject, atKey bool
-			name, previous  string
+			isObject, atKey       bool
+			name, outer, previous string
 		}
 		open := []container{{}}
 		for at := 0; at < len(text); at++ {
 			inside := &open[len(open)-1]
-			found := literal{name: inside.name, start: at}
+			found := literal{name: inside.name, outer: inside.outer, start: at}
 			switch c := text[at]; {
 			case c == '{' || c == '[':
-				open = append(open, container{isObject: c == '{', atKey: c == '{', name: inside.name})
+				open = append(open, container{isObject: c == '{', atKey: c == '{', name: inside.name, outer: inside.name})
 			case c == '}' || c == ']':
 				open = open[:len(open)-1]
 			case c == ',' || c == ':':
@@ -50,7 +51,7 @@ func literals(text string) iter.Seq[literal] {
 				at = closingQuote(text, at)
 				found.raw = text[found.start:at]
 				if inside.atKey {
-					found.name, inside.name = "", found.raw
+					found.name, found.outer, inside.name = "", "", found.raw
 					break
 				}
 				if inside.isObject && strings.EqualFold(inside.name, "value") || !inside.isObject && strings.HasPrefix(inside.previous, "--") {
@@ -110,11 +111,18 @@ func namedValues(validJSON string) []span {
 	var found []span
 	for item := range literals(validJSON) {
 		name, _ := unescape(tail(item.name))
+		says := untelling
+		if hasNameKeyword(name) {
+			says = classify(name)
+		}
+		if says == untelling && hasNameKeyword(item.outer) && classify(item.outer) != untelling {
+			says = weak // one of several under "secrets"
+		}
 		switch {
-		case !hasNameKeyword(name):
+		case says == untelling:
 		case !item.isNumber:
-			found = append(found, item.search(func(value string) []span { return namedValue(name, value) })...)
-		case len(item.raw) > 3 && classify(name) == password:
+			found = append(found, item.search(func(value string) []span { return secretIn(value, says) })...)
+		case len(item.raw) > 3 && says == password:
 			found = append(found, span{start: item.start, end: item.start + len(item.raw), kind: number})
 		}
 	}

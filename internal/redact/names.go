@@ -20,7 +20,8 @@ var nameKeywords = []string{"pass", "pwd", "_pw", "secret", "token", "key", "aut
 
 var (
 	wordBreak    = lazy(`([a-z])([A-Z])`)
-	harmlessName = lazy(`(?:^|_)(?:no|ask|with|use|has|is|show|require|allow|skip|public|pub|max|num|next|page|eos|bos|pad|unk|sep|mask)_(?:[a-z]+_)?[a-z]+$|^(?:old)?pwd$`)
+	harmlessName = lazy(`^_*(?:no|ask|with|has|is|show|require|skip)_[a-z]+$|^(?:old)?pwd$|` +
+		`(?:^|_)(?:(?:max|num|next|page|eos|bos|pad|unk|sep|mask)_tokens?|(?:public|pub|cache|sort|foreign|partition)_keys?)$`)
 	passwordName = lazy(`(?:passw(?:or)?d|pass_?phrase|sshpass|_pwd)s?$`)
 	tokenName    = lazy(`(?:secrets?|token|(?:^|_)(?:pass|pw|authorization|cookie)|secret_key_base|` +
 		`(?:api|secret|access|private|signing|encryption|master|account|license|auth|app|subscription)_?keys?)$`)
@@ -50,8 +51,10 @@ func classify(name string) telling {
 
 var scheme = lazy(`^(?:(?i:bearer|basic|token|bot) +|pass:)`)
 
-// namedValue finds the secret in a whole value whose name says that it is one.
-func namedValue(name, value string) []span {
+var prose = lazy(`^[\pL\s.,:!?'()-]+$`)
+
+// secretIn finds the secret in a whole value, given how surely its name says that it is one.
+func secretIn(value string, name telling) []span {
 	const shortestPassword, shortestToken, shortestKey = 3, 6, 16
 	if len(value) < shortestPassword {
 		return nil
@@ -59,11 +62,11 @@ func namedValue(name, value string) []span {
 	start := len(scheme().FindString(value))
 	value = value[start:]
 	hasSpace, isSecret := strings.ContainsAny(value, " \n"), false
-	switch classify(name) {
+	switch name {
 	case password:
 		isSecret = !hasSpace || !strings.Contains(strings.ToLower(value), "password") // else a label or a message
 	case token:
-		isSecret = !hasSpace && len(value) >= shortestToken || hasSpace && isRandom(value)
+		isSecret = len(value) >= shortestToken && (!hasSpace || !prose().MatchString(value) && !strings.Contains(value, "\n") || isRandom(value))
 	case weak:
 		isSecret = !hasSpace && len(value) >= shortestKey && isRandom(value)
 	}
@@ -73,82 +76,13 @@ func namedValue(name, value string) []span {
 	return []span{{start: start, end: start + len(value)}}
 }
 
-var (
-	assignment = lazy(`([\w.-]+)(?:(["'\]]*[ \t]*(?::=|=>|\?=|=|: *(?:str|string) *=|:)|["'],|>)[ \t]*|[ \t]+)`)
-	// bareEnd is where a value without quotes ends. A password may hold any of these marks itself.
-	bareEnd  = lazy(`[\s"'\x60]|\\(?:[nrtu"\\]|$)|\):|[,;&|)}\]<>]+(?:[\s"'\x60]|$|[\w.-]+=)|&&|\|\||</`)
-	callLike = lazy(`^[&*!<@-]*[A-Za-z_][\w.:?>-]*[(\[<{]|^[(\[{=>|:/]|^[&*!][A-Za-z_.]+$`)
-	// identifier may be a variable's name or a word.
-	identifier = lazy(`^[A-Za-z_][A-Za-z_.?!-]*$|^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$`)
-	typeName   = lazy(`(?i)(?:str|string|bytes|type|text|boolean|number|required|optional|unknown|password)$`)
-)
-
-// assignments finds the values that a line gives to telling names, in a shell command, a header,
-// a URL, code or a settings file.
-func assignments(line string) []span {
-	const longestValue = 8192
-	var found []span
-	for _, match := range assignment().FindAllStringSubmatchIndex(line, -1) {
-		name, start, sign := line[match[2]:match[3]], match[1], ""
-		if start == len(line) || !hasNameKeyword(name) {
-			continue
-		}
-		if match[4] >= 0 {
-			sign = line[match[4]:match[1]]
-		}
-		rest := line[start:min(start+longestValue, len(line))]
-		value, quoted := rest, rest[0] == '"' || rest[0] == '\''
-		if quoted {
-			end := closingQuote(rest, 0)
-			if end == len(rest) {
-				continue // the quote closes a prompt, such as "Password: "
-			}
-			value, start = rest[1:end], start+1
-		} else if end := bareEnd().FindStringIndex(rest); end != nil {
-			value = rest[:end[0]]
-		}
-		if isAssigned(name, sign, value, quoted, rest[len(value):]) {
-			found = append(found, shifted(namedValue(name, value), start)...)
-		}
-	}
-	return found
-}
-
-// isAssigned tells a value that is written out from code, prose and the name of a variable.
-func isAssigned(name, sign, value string, quoted bool, after string) bool {
-	isFlag, isVariable := strings.HasPrefix(name, "-"), name == strings.ToUpper(name)
-	switch {
-	case sign == "" && isFlag:
-		return quoted || !strings.HasPrefix(value, "-") && !strings.Contains(value, "=") && len(value) > 4 || isOpaque(value)
-	case sign == "" || strings.Contains(sign, ","):
-		return len(value) >= 8 && isOpaque(value) && !strings.Contains(value, " ") && (quoted || !callLike().MatchString(value) && !strings.Contains(value, "="))
-	case sign == ">":
-		return strings.HasPrefix(after, "</"+name)
-	case quoted:
-		return strings.TrimSpace(value) == value && strings.TrimLeft(value, ",;)+") == value
-	case sign == "=" && (isVariable || isFlag):
-		return !strings.Contains(value, "(") || !callLike().MatchString(value)
-	case callLike().MatchString(value):
-		return isRandom(value) && !strings.ContainsAny(value, "([")
-	case !identifier().MatchString(value) || isRandom(value):
-		return true
-	case strings.Contains(value, ".") || strings.HasSuffix(strings.ToLower(name), strings.ToLower(value)):
-		return false
-	case sign == "=":
-		return !strings.HasPrefix(after, ",") && !strings.HasPrefix(after, ")") && (classify(name) == password || classify(value) == untelling)
-	}
-	endsLine := strings.TrimSpace(after) == "" || strings.ContainsAny(after[:1], `"'`)
-	isHeader := strings.Contains(name, "-")
-	return endsLine && (classify(name) == password || isHeader || isVariable) && len(value) >= 6 && !typeName().MatchString(value)
-}
-
 func hasNameKeyword(name string) bool {
 	name = strings.ToLower(tail(name))
 	return slices.ContainsFunc(nameKeywords, func(keyword string) bool { return strings.Contains(name, keyword) })
 }
 
 // standIn is what takes a secret's place: a variable, a template, a path, a mask or a constant.
-var standIn = lazy(`^(?:\$[A-Za-z_][\w:]*$|\$\d$|[$#]?\{|\$\(|\x60|<[\w -]*>?$|#[0-9a-f]{6}$|(?:env|file):|%\w+%?$|%\(|\\\$|` + secretMark + `|(?:~|\.\.?|\$\w+)/|` +
+var standIn = lazy(`^(?:\$(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+)$|\.\*|\$\d$|[$#]?\{|\$\(|\x60|<[\w -]*>?$|#[0-9a-f]{6}$|(?:env|file):|%\w+%?$|%\(|\\\$|` + secretMark + `|(?:~|\.\.?|\$\w+)/|` +
 	`/(?:run|etc|var|home|tmp|usr|opt|dev|Users)/|[*.…]+$|(?i:true|false|null|none|nil|undefined|yes|no)$)`)
 
 // isLiteral reports whether a value is written out.

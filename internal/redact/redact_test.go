@@ -84,6 +84,7 @@ func TestPasswordsAreFoundByTheirPlace(t *testing.T) {
 export DB_PASSWORD="§"; make
 PGPASSWORD=§ psql -h db
 DB_PASS=§
+NEXT_AUTH_SECRET=§ CACHE_DB_PASSWORD=§ PAGE_ACCESS_TOKEN=§
 API_KEY=§ && run
 docker run -e MYSQL_ROOT_PASSWORD=§ mysql
 deploy --token § --force
@@ -108,6 +109,9 @@ openssl rsa -passin pass:§
 CREATE USER ada WITH PASSWORD '§';
 machine example.com login ada password §
 password: §
+client_secret: §
+curl -H "Authorization: §" https://example.com
+htpasswd -b users ada §
 password = §
 const apiKey = "§";
 password: str = "§"
@@ -126,7 +130,7 @@ config['client_secret'] = '§'
 
 func TestRandomValuesNeedOnlyAHint(t *testing.T) {
 	for _, pattern := range []string{
-		"MAPS_KEY=§", "aws configure set aws_secret_access_key §", "aws_secret_access_key = §", "token: §",
+		"MAPS_KEY=§", `{"secrets":{"db":"§"}}`, "the token is § now", "aws configure set aws_secret_access_key §", "aws_secret_access_key = §", "token: §",
 		"//registry.example.com/:_authToken=§", "https://§@example.com/repo.git", `{"auth":"§"}`, "Bearer §",
 		"AccountName=a;AccountKey=§;EndpointSuffix=b", "https://example.com/blob?sv=1&sig=§", "Authorization: §",
 		`headers.set("X-Auth-Token", "§")`, "ENV API_TOKEN §", "curl \\\n  -u ada:§ \\\n  https://example.com",
@@ -170,6 +174,9 @@ grep -rn "password" src/ | grep -v token
 pip install sk-learn-contrib-extras
 echo $npm_config_registry_mirror
 if line == "-----BEGIN RSA PRIVATE KEY-----" {
+kubectl get secret my-app-secret-2024 -o yaml
+sed -i 's/TOKEN=.*/x/' .env
+cache_key: 3f786850e387550fdab836ed7e6dc881de23001b
 the token expires after an hour
 cat /home/ada.lovelace/notes /usr/home
 {"session_id":"0b5e4c1a-77d2-4e0f-9a31-5c2d8e6f4b19","tool_use_id":"toolu_01A09q90qw90lq917835lq9"}
@@ -252,6 +259,7 @@ func TestJSONKeepsItsShape(t *testing.T) {
 func BenchmarkJSON(b *testing.B) {
 	for name, content := range map[string]string{
 		"code":    strings.Repeat("\tif token := keys[\"name\"]; token != nil {\n\t\treturn items.count + 1\n\t}\n", 15000),
+		"names":   strings.Repeat("token=", 200_000),
 		"encoded": made(alphanumeric, 1<<20),
 	} {
 		payload := []byte(`{"content":` + quote(content) + `}`)

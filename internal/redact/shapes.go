@@ -23,7 +23,7 @@ func ownRules() []rule {
 		secret(prefixes, `(?:^|[^\w-])((?i:`+strings.ReplaceAll(prefixes, ".", `\.`)+`)[\w-]{16,})`, isOpaque),
 		secret("akia|asia", `\b(A[KS]IA[A-Z0-9]{16})\b`, isLiteral),
 		secret("eyj", `\b(eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)`, isLiteral),
-		secret("hooks", `https://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})`, isOpaque),
+		secret("hooks|telegram", `https://(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|api\.telegram\.org/bot)([\w:/-]{16,})`, isOpaque),
 
 		secret("://", `://[^\s/:"']*:([^\s/"']+|[^\s/"'\d][^\s@"']*)@[\w\[$]`, isLiteral),
 		secret("://", `://([\w.~%+=-]{16,})(?::|:x-oauth-basic)?@`, isOpaque),
@@ -31,11 +31,13 @@ func ownRules() []rule {
 
 		secret("authorization", `(?i)authorization["'\]]*\s*[:=,]\s*["']?(?:bearer|basic|token|bot|negotiate|ntlm|api-?key)\s+([^\s"'\x60\\,;]+)`, isLiteral),
 		secret("authorization", `(?i)authorization:\s*[\w-]+ ([^\s"'\x60\\,;]{12,})`, isOpaque),
+		secret("authorization", `(?i)authorization:\s*(?:digest|oauth) ((?:\w+=(?:\\*"[^"]*"|[^\s,"'\\]+),? ?)+)`, isLiteral),
 		secret("bearer", `(?i)\bbearer\s+([\w.~+/-]{8,}=*)`, isOpaque),
 		secret("cookie", `(?i)(?:cookie: *|--cookie[ =]["']?)([\w.-]+=[^"'\\]+)`, isLiteral),
 
 		secret("curl|wget", `\b(?:curl|wget)`+arguments+`(?:-[a-zA-Z]*[uU]\s*|--(?:proxy-)?user[= ])(?:"[^":]*:([^"]+)"|'[^':]*:([^']+)'|[^\s:/]*:`+word+`|([\w-]{16,}):)`, isLiteral),
 		secret("mysql|mariadb", `\b(?:mysql|mariadb)\w*`+arguments+`-p`+word, isLiteral),
+		secret("htpasswd", `\bhtpasswd +-\w*b\w* +\S+ +\S+ +`+word, isLiteral),
 		secret("sshpass", `\bsshpass\s+-p\s*`+word, isLiteral),
 		secret("login|mongo", `\b(?:(?:docker|podman|helm|oc|az)(?: registry)? login|mongo(?:sh|dump|restore)?)`+arguments+`-p\s*`+word, isLiteral),
 		secret("redis-cli", `\bredis-cli`+arguments+`-a\s+`+word, isLiteral),
@@ -46,6 +48,7 @@ func ownRules() []rule {
 		secret("machine", `\bmachine \S+ login \S+ password `+word, isLiteral),
 
 		{[]string{"@"}, matching(notAddress+`|([\pL\pN_][\pL\pN_.%+-]*@[\pL\pN][\pL\pN.-]*\.\pL{2,})`, address, isAddress)},
+		{[]string{"://"}, matching(`://([\w.+-]+@[\w.-]+):[^\s/]+@|[?&][\w.-]+=([\w.+-]+%40[\w.-]+\.[A-Za-z]{2,})`, address, isAddress)},
 	}
 }
 
