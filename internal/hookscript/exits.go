@@ -104,6 +104,10 @@ func (s scope) opaque(what string, givenPayload bool) result {
 		evidence := s.evidence(what)
 		e.kind, from = delegated, origin{opaque: &evidence, derived: true}
 		s.facts.SearchesRaw = true
+		// A helper whose output is collected merely inherits stdin; that doesn't make it the reader.
+		if !s.nested || !s.stdin.agent || !s.stdout.captures {
+			s.stdinReads++
+		}
 		s.noteStdin()
 	}
 	s.write(unknown(from))

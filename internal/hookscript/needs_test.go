@@ -53,6 +53,7 @@ func TestNeeds(t *testing.T) {
 		{"sh", `sed -i s/a/b/ notes; jshon -e a config`, "", ""},
 		{"", `timeout 5 ./guard.sh || true`, "jq", ""},
 		{"sh", `. ./gone.sh; log_it done || true`, "", ""},
+		{"sh", `report=$(node gone.js) || exit 2`, "", ""},
 		{"sh", `export PATH="$HOME/bin:$PATH"; jq .a`, "", ""},
 		{"sh", `. .venv/bin/activate; python3 guard.py`, "", ""},
 		{"sh", `f=$(jq -r .a); case $f in *.py) python3 -m py_compile "$f";; esac`, "jq", ""},

@@ -123,7 +123,6 @@ func (s scope) pending() value {
 }
 
 func (s scope) noteStdin() {
-	s.stdinReads++
 	switch {
 	case !s.stdin.agent:
 	case s.stdin.byName:
@@ -137,6 +136,7 @@ func (s scope) noteStdin() {
 // for the next one.
 func (s scope) readStdin(program string) value {
 	v := s.pending()
+	s.stdinReads++
 	s.noteStdin()
 	if program == "" && s.stdin.agent && v.whole {
 		s.stdin.drained = s.branch
