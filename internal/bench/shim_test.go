@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -45,7 +45,7 @@ func payload(b *testing.B, size int) string {
 // bare, behind the baseline, and as wrap writes it.
 func trivialHook(b *testing.B) (w *testbed.World, bare, baseline, wrapped string) {
 	b.Helper()
-	testbed.Needs(b, "bash", "jq", "timeout")
+	testbed.Needs(b, "bash", "jq", "timeout", "python3")
 	w = testbed.New(b)
 	w.Setenv("CLAUDE_PROJECT_DIR", w.Project)
 	w.Write("guard.sh", "#!/bin/sh\ncat >/dev/null\n")
@@ -56,8 +56,8 @@ func trivialHook(b *testing.B) (w *testbed.World, bare, baseline, wrapped string
 	return w, bare, baseline, w.FirstHook(testbed.ClaudeCode, "PreToolUse").Command
 }
 
-// call runs a hook's command as an agent does, and returns the time and the peak memory in MiB.
-func call(b *testing.B, w *testbed.World, command, input string) (time.Duration, float64) {
+// call runs a hook's command as an agent does, and returns the time that it took.
+func call(b *testing.B, w *testbed.World, command, input string) time.Duration {
 	b.Helper()
 	cmd := w.Command("/bin/sh", "-c", command)
 	cmd.Stdin = strings.NewReader(input)
@@ -65,12 +65,22 @@ func call(b *testing.B, w *testbed.World, command, input string) (time.Duration,
 	if output, err := cmd.CombinedOutput(); err != nil || len(output) > 0 {
 		b.Errorf("%s: %v: %s", command, err, output)
 	}
-	took := time.Since(start)
-	usage, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	if runtime.GOOS == "darwin" {
-		usage.Maxrss /= 1024
+	return time.Since(start)
+}
+
+// peakMiB returns the memory that a command takes. It is started by a small program, because on
+// Linux a process's peak starts from that of its parent, and this one is large.
+func peakMiB(b *testing.B, w *testbed.World, command, input string) float64 {
+	b.Helper()
+	const measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1], shell=True, check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+	peak, err := strconv.ParseFloat(strings.TrimSpace(w.Pipe(input, "python3", "-c", measure, command).Stdout), 64)
+	if err != nil {
+		b.Fatal(err)
 	}
-	return took, float64(usage.Maxrss) / 1024
+	if runtime.GOOS == "darwin" {
+		peak /= 1024 // bytes there, KiB on Linux
+	}
+	return peak / 1024
 }
 
 // interleaved runs the jobs in turn, so that all meet the same load, and returns each one's median in ms.
@@ -99,13 +109,14 @@ func BenchmarkShim(b *testing.B) {
 			w, bare, baseline, wrapped := trivialHook(b)
 			input := payload(b, c.size)
 			job := func(command string) func() time.Duration {
-				return func() time.Duration { took, _ := call(b, w, command, input); return took }
+				return func() time.Duration { return call(b, w, command, input) }
 			}
 			ms := interleaved(c.rounds, job(bare), job(baseline), job(wrapped))
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(ms[1]-ms[0], "baseline-adds-ms")
 			b.ReportMetric(ms[2]-ms[0], "shim-adds-ms")
 			b.ReportMetric((ms[2]-ms[0])/(ms[1]-ms[0]), "ratio")
+			b.ReportMetric(peakMiB(b, w, wrapped, input), "shim-MiB")
 		})
 	}
 }
