@@ -94,6 +94,22 @@ func TestARealAgentStartedInASubfolder(t *testing.T) {
 	}
 }
 
+func TestARealAgentInAWorktreeRaisesNoAlarm(t *testing.T) {
+	testbed.Needs(t, "git")
+	for _, agent := range []testbed.Agent{testbed.ClaudeCode, testbed.Codex, testbed.GeminiCLI} {
+		t.Run(agent.Folder, func(t *testing.T) {
+			w := guardedWorld(t, agent)
+			w.Exits(0, "sh", "-c", "git init && git add . && git -c user.name=dev -c user.email=dev@example.com commit -m hooks && "+
+				"git worktree add .worktrees/a")
+			w.Dir = w.Path(".worktrees/a")
+			w.Send(agent, shellTurn(agent, "echo one"))
+			wantStatus(t, w, 0, "ok never-ran")
+			w.Dir = w.Project
+			wantStatus(t, w, 0, "never-ran never-ran")
+		})
+	}
+}
+
 func TestASnoozeLetsARealAgentWorkAgain(t *testing.T) {
 	for _, agent := range testbed.Agents {
 		t.Run(agent.Folder, func(t *testing.T) {

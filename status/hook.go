@@ -106,7 +106,8 @@ func hooksOf(config *hosts.Config, env hosts.Env, now time.Time) []*Hook {
 			hook.off = hook.Off
 		}
 	}
-	return hooks
+	// A worktree's copy of a hook in the main checkout is that hook.
+	return slices.DeleteFunc(hooks, func(h *Hook) bool { return h.off == nil && h.Off != nil && h.Off.Cause == hosts.OtherCheckout })
 }
 
 // lastChange says from when on a file has been in force as it now is.

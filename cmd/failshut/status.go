@@ -212,7 +212,7 @@ func (s statusScreen) printSummary() {
 	}
 	if canary := s.Canary; canary != nil {
 		last := "has not run yet"
-		if canary.Result != "" {
+		if !canary.LastRun.IsZero() {
 			last = "last ran " + terminal.Ago(canary.LastRun, s.Time) + ": " + string(canary.Result)
 		}
 		s.out.Say(terminal.Plain, "The scheduled canary %s.", last)
