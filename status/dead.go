@@ -27,9 +27,7 @@ func (c *checker) callWitness(agent string) {
 	hearing := &hearing{witness: witness, isHere: c.isHere, logRead: c.Time}
 	for _, hook := range c.Hooks {
 		if hook.Agent == agent && slices.Contains(witness.WitnessedEvents(), hook.Event) {
-			if w := c.newWatch(hook); w.State != Unwrapped || w.Guard {
-				hearing.watches = append(hearing.watches, w)
-			}
+			hearing.watches = append(hearing.watches, c.newWatch(hook, witness))
 		}
 	}
 	failed := hearing.hear(c.env)
@@ -38,9 +36,17 @@ func (c *checker) callWitness(agent string) {
 	}
 }
 
-func (c *checker) newWatch(hook *Hook) *watch {
+func (c *checker) newWatch(hook *Hook, witness hosts.Witness) *watch {
 	w := &watch{Hook: hook, since: hosts.Never, recently: hosts.Never, missed: map[string]int{}, uncovered: map[string]bool{}}
-	if hook.Guard && !hook.Matcher.MatchesAll() {
+	isCovered := func(tool string) bool {
+		return slices.ContainsFunc(hook.siblings, func(sibling *Hook) bool { return sibling.Matches(tool) })
+	}
+	for _, tools := range witness.SameJob() {
+		if hook.Guard && slices.ContainsFunc(tools, hook.Matches) {
+			w.gaps = append(w.gaps, slices.DeleteFunc(tools, isCovered)...)
+		}
+	}
+	if len(w.gaps) > 0 {
 		w.recently = later(hook.changed, c.Time.AddDate(0, 0, -CountedDays))
 	}
 	if hook.State == Unwrapped {
@@ -48,7 +54,7 @@ func (c *checker) newWatch(hook *Hook) *watch {
 	}
 	w.since = later(timeOf(hook.lastRunHere), later(hook.changed, c.erased))
 	if hook.entry.Wrapped.RunBare && hook.off == nil { // without the shim, it runs and nothing records that
-		if shim := hook.shimFile(); shim == nil {
+		if shim, err := os.Stat(hook.entry.ShimPath()); err != nil {
 			w.since = hosts.Never
 		} else if hook.lastRun == nil {
 			w.since = later(w.since, shim.ModTime())
@@ -156,7 +162,7 @@ func (c *checker) whyNotStarted(hook *Hook, dir string) (cause, fix string) {
 		return c.where(off.Path, off.Line) + ": " + c.shorten(off.Detail) + ".", sentence(c.shorten(off.Fix))
 	case off != nil:
 		return sentence(off.Detail), sentence(off.Fix)
-	case hook.State != Unwrapped && hook.shimFile() == nil:
+	case hook.State != Unwrapped && hook.entry.ShimPath() == "":
 		return hook.entry.Wrapped.Shim.Value + " is not installed where the entry looks for it.",
 			"Install it there, or go back to the bare hooks with `failshut unwrap`."
 	}

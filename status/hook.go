@@ -2,7 +2,6 @@ package status
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -145,16 +144,4 @@ var knownVariable = regexp.MustCompile(`\$\{?(HOME|[A-Z]+_PROJECT_DIR)\b`)
 func (h *Hook) hasSureDigest() bool {
 	text := knownVariable.ReplaceAllString(h.entry.Original.Command, "")
 	return h.entry.Wrapped.Has("shell") || !strings.ContainsAny(text, "$`*?")
-}
-
-// shimFile finds the shim of a wrapped hook, and returns nil if it is not installed.
-func (h *Hook) shimFile() os.FileInfo {
-	path := strings.Join(h.entry.Expand(h.entry.Wrapped.Shim), " ")
-	if !strings.ContainsRune(path, '/') {
-		path, _ = h.entry.Env.LookPath(path)
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(h.entry.Env.Project, path)
-	}
-	info, _ := os.Stat(path)
-	return info
 }

@@ -24,7 +24,8 @@ const (
 type watch struct {
 	*Hook
 	since    time.Time // calls after this should have left a newer run; Never if there is no telling
-	recently time.Time // calls after this tell which tools are in use
+	gaps     []string  // tools that it misses, though they do the job of one that it covers
+	recently time.Time // calls after this tell which of those are in use
 
 	missed     map[string]int  // by tool, the calls that it was not started for
 	total      int             // their sum
@@ -32,13 +33,13 @@ type watch struct {
 	latest     time.Time       // the time of that one
 	compared   int             // calls that were looked at
 	oldSession bool            // a session that still has the earlier settings made such a call
-	uncovered  map[string]bool // tools in use that it misses, though they do the same job
+	uncovered  map[string]bool // the gaps that are in use
 }
 
 // interest is what a tool's calls can tell about a hook.
 type interest struct {
 	watch  *watch
-	covers bool // if not, the matcher misses a tool that does the job of one that it covers
+	covers bool // if not, the tool is one of its gaps
 }
 
 // hearing puts one agent's transcripts to the watches.
@@ -131,10 +132,7 @@ func (h *hearing) interestsIn(tool string) []interest {
 		return found
 	}
 	for _, w := range h.watches {
-		covers := w.Matches(tool)
-		isMissed := !covers && slices.ContainsFunc(h.witness.SameJob(tool), w.Matches) &&
-			!slices.ContainsFunc(w.siblings, func(other *Hook) bool { return other.Matches(tool) })
-		if covers || isMissed {
+		if covers := w.Matches(tool); covers || slices.Contains(w.gaps, tool) {
 			found = append(found, interest{w, covers})
 		}
 	}

@@ -24,8 +24,8 @@ const CanaryMark = "failshut_canary"
 type Witness interface {
 	// WitnessedEvents lists the events that a [PastCall] can name.
 	WitnessedEvents() []string
-	// SameJob returns the other tools with which the model can do what it does with this one.
-	SameJob(tool string) []string
+	// SameJob lists the sets of tools in which the model can use one in place of another.
+	SameJob() [][]string
 	// TranscriptFolders lists the folders that may hold the project's sessions, at any depth.
 	TranscriptFolders(env Env) ([]TranscriptFolder, error)
 	// ReadHeader is given a transcript's lines from the first, until it has filled in t.Session.

@@ -17,7 +17,7 @@ import (
 const (
 	maxLineSize = 128 << 20
 	// How much is read at a time, when a line or two are wanted and when all are.
-	glanceSize, scanSize = 8 << 10, 256 << 10
+	glanceSize, scanSize = 32 << 10, 256 << 10
 )
 
 var lineBuffers = sync.Pool{New: func() any { return new([scanSize]byte) }}

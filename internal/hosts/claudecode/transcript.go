@@ -27,14 +27,8 @@ var (
 func (Host) WitnessedEvents() []string { return slices.Concat(workedCall, failedCall[1:]) }
 
 // SameJob implements [hosts.Witness].
-func (Host) SameJob(tool string) []string {
-	return map[string][]string{
-		"Bash":       {"PowerShell"},
-		"PowerShell": {"Bash"},
-		"Edit":       {"Write", "MultiEdit"},
-		"MultiEdit":  {"Edit", "Write"},
-		"Write":      {"Edit", "MultiEdit"},
-	}[tool]
+func (Host) SameJob() [][]string {
+	return [][]string{{"Bash", "PowerShell"}, {"Edit", "MultiEdit", "Write"}}
 }
 
 // TranscriptFolders implements [hosts.Witness]. A folder is named after the one in which its

@@ -36,7 +36,7 @@ var (
 func (Host) WitnessedEvents() []string { return workedCall }
 
 // SameJob implements [hosts.Witness]. Codex has one tool for each job.
-func (Host) SameJob(string) []string { return nil }
+func (Host) SameJob() [][]string { return nil }
 
 // TranscriptFolders implements [hosts.Witness]. All projects share the same two.
 func (Host) TranscriptFolders(env hosts.Env) ([]hosts.TranscriptFolder, error) {
@@ -46,13 +46,11 @@ func (Host) TranscriptFolders(env hosts.Env) ([]hosts.TranscriptFolder, error) {
 
 // ReadHeader implements [hosts.Witness].
 func (Host) ReadHeader(line []byte, t *hosts.Transcript) (bool, error) {
-	session := &t.Session
-	entry := gjson.ParseBytes(line)
-	session.ID = cmp.Or(string(hosts.Peek(line, "session_id")), entry.Get("payload.id").Str)
-	session.Dir, session.Started = entry.Get("payload.cwd").Str, hosts.ParseTime(entry.Get("timestamp").Str)
-	if entry.Get("type").Str != "session_meta" || session.Dir == "" || session.Started.IsZero() {
+	dir, started := gjson.GetBytes(line, "payload.cwd").Str, hosts.LineTime(line)
+	if gjson.GetBytes(line, "type").Str != "session_meta" || dir == "" || started.IsZero() {
 		return false, hosts.ErrUnknownFormat
 	}
+	t.Session = hosts.PastSession{ID: gjson.GetBytes(line, "payload.session_id").Str, Dir: dir, Started: started}
 	return true, nil
 }
 

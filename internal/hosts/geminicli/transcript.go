@@ -18,13 +18,8 @@ var workedCall = []string{"BeforeTool", "AfterTool"}
 func (Host) WitnessedEvents() []string { return workedCall }
 
 // SameJob implements [hosts.Witness].
-func (Host) SameJob(tool string) []string {
-	return map[string][]string{
-		"write_file":      {"replace"},
-		"replace":         {"write_file"},
-		"read_file":       {"read_many_files"},
-		"read_many_files": {"read_file"},
-	}[tool]
+func (Host) SameJob() [][]string {
+	return [][]string{{"replace", "write_file"}, {"read_file", "read_many_files"}}
 }
 
 // TranscriptFolders implements [hosts.Witness]. Each folder that Gemini CLI has been started in
