@@ -102,17 +102,14 @@ func (w wrapper) scripts(entry *wrapped.Entry, command *wrapped.Command) []wrapp
 	var fresh []wrapped.Word
 	var program *wrapped.Word // the shim checks this one by itself, when no other is listed
 	for _, script := range entry.Facts().Scripts {
-		word := wrapped.Word{Value: script.Source}
-		if entry.Original.Args == nil {
-			word = wrapped.ShellWord(script.Source)
-		}
+		word := wordFor(entry, script)
 		if script.Source == "" || slices.Contains(named, word.Value) {
 			continue
 		}
 		named = append(named, word.Value)
 		switch {
 		case slices.Contains(command.Values("script"), word.Value) || !w.mustExist(script):
-		case script.Direct && !script.Nested && !command.Has("shell") && len(named) == 1:
+		case !command.Has("shell") && isCommand(entry, script):
 			program = &word
 		default:
 			fresh = append(fresh, word)
@@ -128,6 +125,27 @@ func (w wrapper) scripts(entry *wrapped.Entry, command *wrapped.Command) []wrapp
 		fresh = slices.Insert(fresh, 0, *program)
 	}
 	return append(written, fresh...)
+}
+
+func wordFor(entry *wrapped.Entry, script hookscript.Script) wrapped.Word {
+	if entry.Original.Args != nil {
+		return wrapped.Word{Value: script.Source}
+	}
+	word := wrapped.ShellWord(script.Source)
+	if !strings.ContainsAny(word.Value, "$`~") {
+		word.Source = "" // a literal, which is quoted only if it must be
+	}
+	return word
+}
+
+// isCommand reports whether a script is the first word of a simple command, with no launcher before it.
+func isCommand(entry *wrapped.Entry, script hookscript.Script) bool {
+	first := wrapped.Word{Value: entry.Original.Command}
+	if entry.Original.Args == nil {
+		first.Source = first.Value
+	}
+	argv := entry.Expand(first)
+	return len(argv) > 0 && filepath.Clean(inProject(entry.Env, argv[0])) == script.Path
 }
 
 // mustExist reports whether the loss of a script would be a failure of the hook.

@@ -3,7 +3,6 @@ package install
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -36,12 +35,40 @@ const (
 )
 
 func (p *Plan) note(kind NoteKind, format string, args ...any) {
-	if note := (Note{kind, fmt.Sprintf(format, args...)}); !slices.Contains(p.Notes, note) {
+	if note := (Note{kind, fmt.Sprintf(format, args...)}); !p.noted[note] {
+		p.noted[note] = true
 		p.Notes = append(p.Notes, note)
 	}
 }
 
 func (p *Plan) short(path string) string { return terminal.ShortPath(path, p.env.Project, p.env.Home) }
+
+// namesByCause gathers the hooks that share a trouble, so that one note serves them all.
+type namesByCause struct {
+	causes []string
+	names  map[string][]string
+}
+
+func (n *namesByCause) add(cause, name string) {
+	if n.names == nil {
+		n.names = map[string][]string{}
+	}
+	if n.names[cause] == nil {
+		n.causes = append(n.causes, cause)
+	}
+	n.names[cause] = union(n.names[cause], []string{name})
+}
+
+// noteEach adds a note for each cause. The formats take the names and then the cause.
+func (p *Plan) noteEach(kind NoteKind, groups namesByCause, one, several string) {
+	for _, cause := range groups.causes {
+		format := several
+		if len(groups.names[cause]) == 1 {
+			format = one
+		}
+		p.note(kind, format, strings.Join(groups.names[cause], ", "), cause)
+	}
+}
 
 // noteTroubles tells of wrapped hooks that are broken, or that the agent does not start.
 func (p *Plan) noteTroubles() {
@@ -49,48 +76,44 @@ func (p *Plan) noteTroubles() {
 	for _, row := range p.Rows {
 		next[row.Entry.Hook] = row.next
 	}
-	var quiet []string
-	off := map[hosts.Reason][]string{}
-	var reasons []hosts.Reason
+	var guards, others, off namesByCause
 	for _, row := range p.Rows {
 		entry, hook := row.Entry, row.Entry.Hook
 		if ignored := hook.File.Ignored; ignored != nil {
-			p.note(NotRunning, "%s does not load %s: %s. To mend it, %s.", entry.Agent.Title, p.short(hook.File.Path), ignored.Detail, ignored.Fix)
+			p.note(NotRunning, "%s does not load %s: %s. To mend it, %s.",
+				entry.Agent.Title, p.short(hook.File.Path), ignored.Detail, ignored.Fix)
 		}
-		if row.Mode == "" {
+		if row.Action == LeftAlone {
 			continue
 		}
 		switch {
 		case hook.Twin != nil && !row.next.Equal(next[hook.Twin]):
-			p.note(Caution, "%s now runs twice, because its equal in %s (line %d) is wrapped differently or not at all. Remove one of the two.",
-				entry.Name, p.short(hook.Twin.File.Path), hook.Twin.Line)
+			p.note(Caution, "%s now runs twice, because its equal in %s (line %d) is wrapped differently or "+
+				"not at all. Remove one of the two.", entry.Name, p.short(hook.Twin.File.Path), hook.Twin.Line)
 		case hook.Off != nil && hook.Twin == nil && hook.File.Ignored == nil:
-			reason := hosts.Reason{Detail: hook.Off.Detail, Fix: hook.Off.Fix}
-			if off[reason] == nil {
-				reasons = append(reasons, reason)
-			}
-			off[reason] = union(off[reason], []string{entry.Name})
+			off.add(hook.Off.Detail+". To mend it, "+hook.Off.Fix, entry.Name)
 		}
 		p.noteSetting(row)
 		if problem := p.problem(row); problem != "" && row.Mode == modes.Block {
-			p.note(Broken, "The guard %s is already broken, and will now refuse every call that it covers: %s.", entry.Name, problem)
+			guards.add(problem, entry.Name)
 		} else if problem != "" {
-			quiet = union(quiet, []string{fmt.Sprintf("%s is already broken, and will now say so: %s.", entry.Name, problem)})
+			others.add(problem, entry.Name)
 		}
 	}
-	for _, text := range quiet {
-		p.note(Broken, "%s", text)
-	}
-	for _, reason := range reasons {
-		p.note(NotRunning, "%s: %s. To have it run, %s.", strings.Join(off[reason], ", "), reason.Detail, reason.Fix)
-	}
+	p.noteEach(Broken, guards,
+		"The guard %s is already broken, and will now refuse every call that it covers: %s.",
+		"The guards %s are already broken, and will now refuse every call that they cover: %s.")
+	p.noteEach(Broken, others, "%s is already broken, and will now say so: %s.", "%s are already broken, and will now say so: %s.")
+	p.noteEach(NotRunning, off, "%s is not started: %s.", "%s are not started. For each, %s.")
 }
 
 // noteSetting tells of what keeps a sound hook from failing as its mode says.
 func (p *Plan) noteSetting(row *Row) {
 	entry, shim := row.Entry, row.command.Shim
+	after := *entry
+	after.Wrapped = row.command
 	switch {
-	case shimWorks(entry, shim):
+	case after.ShimPath() != "":
 	case row.command.RunBare:
 		p.note(Caution, "%s is not installed here, so hooks run unwrapped until it is.", shim.Value)
 	default:
@@ -124,7 +147,7 @@ func (p *Plan) problem(row *Row) string {
 		}
 	}
 	for _, program := range union(row.command.Values("needs"), hookscript.Names(facts.Programs)) {
-		if !isProgram(entry.Env, program) {
+		if !isProgram(entry.Env, program) && !modes.IsCosmetic(program) {
 			return program + " is not on PATH"
 		}
 	}

@@ -24,8 +24,11 @@ type Plan struct {
 	// Unread has an error for each file that could not be read, and so was passed over.
 	Unread []error
 
-	env hosts.Env
+	env   hosts.Env
+	noted map[Note]bool
 }
+
+func newPlan(env hosts.Env) *Plan { return &Plan{env: env, noted: map[Note]bool{}} }
 
 // Action is what happens to one hook.
 type Action string
@@ -79,7 +82,7 @@ func (p *Plan) addRow(entry *wrapped.Entry, action Action, why string) *Row {
 
 // Amend plans a change to the flags of wrapped entries, such as command.Set("warn-until", time).
 func Amend(env hosts.Env, entries []*wrapped.Entry, change func(*wrapped.Entry, *wrapped.Command)) (*Plan, error) {
-	plan := &Plan{env: env}
+	plan := newPlan(env)
 	for _, entry := range entries {
 		if entry.Wrapped == nil || entry.Wrapped.ByHand {
 			plan.addRow(entry, LeftAlone, "failshut did not write its command")

@@ -12,7 +12,7 @@ import (
 // stop it, since a user who is locked out needs the rest: see Plan.Unread.
 func Unwrap(env hosts.Env, selection Selection) (*Plan, error) {
 	env.Dir = env.Project
-	plan := &Plan{env: env}
+	plan := newPlan(env)
 	entries, others, err := plan.selected(selection)
 	if err != nil {
 		return nil, err

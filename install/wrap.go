@@ -43,7 +43,7 @@ func Wrap(env hosts.Env, options Options) (*Plan, error) {
 		return nil, errors.New("wrap is not yet supported on Windows")
 	}
 	env.Dir = env.Project
-	plan := &Plan{env: env}
+	plan := newPlan(env)
 	entries, others, err := plan.selected(options.Selection)
 	if err = errors.Join(append(plan.Unread, err)...); err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func (w wrapper) chooseShim(entry *wrapped.Entry, command *wrapped.Command) (err
 	case strings.Contains(shim, "/"):
 		shim, err = filepath.Abs(shim)
 	case shim != "":
-	case entry.Wrapped != nil && (command.Shim.Value == wrapped.ShimName || shimWorks(entry, command.Shim)):
+	case entry.Wrapped != nil && (command.Shim.Value == wrapped.ShimName || entry.ShimPath() != ""):
 		return nil
 	case isProgram(w.env, wrapped.ShimName):
 		shim = wrapped.ShimName
@@ -153,11 +153,6 @@ func (w wrapper) chooseShim(entry *wrapped.Entry, command *wrapped.Command) (err
 	}
 	command.Shim = wrapped.Word{Value: shim}
 	return err
-}
-
-func shimWorks(entry *wrapped.Entry, shim wrapped.Word) bool {
-	expanded := entry.Expand(shim)
-	return len(expanded) == 1 && isProgram(entry.Env, expanded[0])
 }
 
 // isProgram reports whether a name or a path leads to something that can be run.

@@ -333,6 +333,8 @@ func (a *analysis) settleScripts() {
 			a.facts.Scripts = append(a.facts.Scripts, use.Script)
 		case use.Essential() && !a.facts.Scripts[i].Essential():
 			a.facts.Scripts[i] = use.Script
+		case use.Relative && !use.Nested && !a.facts.Scripts[i].Relative && use.Essential():
+			a.facts.Scripts[i] = use.Script // this spelling is the one that a cd breaks
 		}
 	}
 }

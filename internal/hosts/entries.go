@@ -33,6 +33,9 @@ func (f *File) ReadHooks(events *document.Node, unit time.Duration) []*Hook {
 // ReadEvent is ReadHooks for one event.
 func (f *File) ReadEvent(event *document.Node, unit time.Duration) []*Hook {
 	first := len(f.Hooks)
+	if _, known := agents.Find(f.Agent).Event(event.Key); !known && event.Kind() != document.List && event.Kind() != document.Object {
+		return nil // a note such as "_comment", or a setting
+	}
 	misshapen := func(node *document.Node, detail string) {
 		f.addHook(event.Key, nil, node, unit).Fault(Malformed, detail,
 			`write it as [{"matcher": …, "hooks": [{"type": "command", "command": …}]}]`)
