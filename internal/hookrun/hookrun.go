@@ -62,7 +62,7 @@ func Run(ctx context.Context, env hosts.Env, job Job) (Result, error) {
 
 	wiring := starter.Wiring()
 	env.Vars = slices.Concat(Outside(env), wiring.SessionVars, hook.Vars, ScratchLog(state), []string{"PWD=" + env.Start()})
-	p := process{argv: commandLine(agent, hook, wiring, env), env: env, wiring: wiring, stdin: job.Payload, timeout: event.Timeout}
+	p := process{argv: commandLine(agent, hook, env), env: env, wiring: wiring, stdin: job.Payload, timeout: event.Timeout}
 	if hook.HasTimeout {
 		p.timeout = hook.Timeout
 	}
@@ -98,7 +98,7 @@ func Outside(env hosts.Env) []string {
 
 // ScratchLog returns the variables that make a shim keep its log in dir.
 func ScratchLog(dir string) []string {
-	return []string{payloadlog.StateDirVar + "=" + dir, "FAILSHUT_LOG_DAYS=1", "FAILSHUT_LOG_MIB=0"}
+	return []string{payloadlog.StateDirVar + "=" + dir, "FAILSHUT_LOG_DAYS=1", "FAILSHUT_LOG_MIB=256"}
 }
 
 // Records returns what shims have written to a scratch log, newest first.
@@ -125,12 +125,12 @@ func VerdictOf(record payloadlog.Record) shim.Verdict {
 	return verdict
 }
 
-func commandLine(agent *agents.Agent, hook *hosts.Hook, wiring hosts.Wiring, env hosts.Env) []string {
+func commandLine(agent *agents.Agent, hook *hosts.Hook, env hosts.Env) []string {
 	if hook.Args == nil {
 		return agent.ShellCommand(hook.Command, env.Lookup)
 	}
 	var pairs []string
-	for _, name := range wiring.ArgVars {
+	for _, name := range hook.Pasted {
 		if value, set := env.Lookup(name); set {
 			pairs = append(pairs, "${"+name+"}", value)
 		}

@@ -26,11 +26,8 @@ const Prompt = "Run the scripted step."
 // stopGrace is how long an agent has to put its files in order when it is stopped.
 const stopGrace = 2 * time.Second
 
-// NewCall makes a call whose input has only strings.
-func NewCall(tool string, input map[string]string) Call {
-	text, _ := json.Marshal(input) // strings always encode
-	return Call{Tool: tool, Input: text}
-}
+// ScriptedID starts the id of every scripted call.
+const ScriptedID = "scripted_"
 
 // A Script plays the model. Given what the agent has told it about each call so far, it returns
 // the next call, or nil to end the turn.
@@ -55,11 +52,16 @@ type Session struct {
 	Scratch string   // an empty folder for the run's own files
 	Script  Script
 
+	// Pinned are variables that hooks must get even where the user's settings say otherwise.
+	Pinned []string
 	// Approve names tools that run without a prompt. For the rest the settings decide, and
 	// every prompt is declined.
 	Approve []string
 	// Interactive asks for the agent's interface that shows hook messages, where it has two.
 	Interactive bool
+	// Canary marks the calls as no real traffic, and stops the agent as soon as the script ends,
+	// so that the hooks for the end of a turn don't start.
+	Canary bool
 }
 
 // A Launch is how an agent is started for a session.
@@ -81,8 +83,8 @@ type Driver interface {
 	// Told reads a request for what the agent says of each scripted call so far. It reports
 	// false for a side request, such as a warm-up.
 	Told(request []byte) (told []string, ok bool)
-	// Respond answers a request with the call of that number, or ends the turn if call is nil.
-	Respond(w http.ResponseWriter, r *http.Request, number int, call *Call)
+	// Respond answers a request with a call, or ends the turn if call is nil.
+	Respond(w http.ResponseWriter, r *http.Request, id string, call *Call)
 }
 
 // A Conversation is what came of a session.
@@ -100,7 +102,9 @@ func Drive(ctx context.Context, d Driver, s Session) (Conversation, error) {
 	if err != nil {
 		return Conversation{}, fmt.Errorf("can't start the scripted model: %w", err)
 	}
-	m := &model{driver: d, script: s.Script}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	m := &model{driver: d, session: s, stop: stop}
 	server := &http.Server{Handler: m, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
@@ -109,6 +113,9 @@ func Drive(ctx context.Context, d Driver, s Session) (Conversation, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	c.Told, c.Requests = m.told, m.requests
+	if errors.Is(err, errScriptOver) {
+		c.Exit, err = 0, nil
+	}
 	return c, err
 }
 
@@ -127,7 +134,7 @@ func (s Session) Run(ctx context.Context, l Launch) (Conversation, error) {
 	defer stderr.Close()
 
 	cmd := exec.Command(s.Program, l.Args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = s.Dir, slices.Concat(s.Vars, l.Vars), stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = s.Dir, slices.Concat(s.Vars, s.Pinned, l.Vars), stderr
 	Detach(cmd)
 	wait, err := start(cmd, l.Converse, stdout)
 	if err != nil {
@@ -174,10 +181,21 @@ func start(cmd *exec.Cmd, converse func(io.Writer, io.Reader) error, record *os.
 	}, cmd.Start()
 }
 
+// CallID returns the id of a session's call of that number.
+func (s Session) CallID(number int) string {
+	if s.Canary {
+		return fmt.Sprint(ScriptedID, CanaryMark, "_", number)
+	}
+	return fmt.Sprint(ScriptedID, number)
+}
+
+var errScriptOver = errors.New("the script is over")
+
 // model serves a script in an agent's protocol.
 type model struct {
-	driver Driver
-	script Script
+	driver  Driver
+	session Session
+	stop    context.CancelCauseFunc
 
 	mu       sync.Mutex
 	told     []string
@@ -187,19 +205,29 @@ type model struct {
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil || r.Method != http.MethodPost {
-		http.NotFound(w, r)
+		http.Error(w, "failshut lets no traffic out", http.StatusForbidden) // as a proxy, too
 		return
 	}
+	call, id, over := m.next(body)
+	if over && m.session.Canary {
+		m.stop(errScriptOver)
+		<-r.Context().Done()
+		return
+	}
+	m.driver.Respond(w, r, id, call)
+}
+
+func (m *model) next(request []byte) (call *Call, id string, over bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.requests = append(m.requests, string(body))
-	var call *Call
+	m.requests = append(m.requests, string(request))
 	// A request that knows less than an earlier one is not from the scripted conversation.
-	if told, ok := m.driver.Told(body); ok && len(told) >= len(m.told) {
+	if told, ok := m.driver.Told(request); ok && len(told) >= len(m.told) {
 		m.told = told
-		call = m.script(told)
+		call = m.session.Script(told)
+		over = call == nil
 	}
-	m.driver.Respond(w, r, len(m.told), call)
+	return call, m.session.CallID(len(m.told)), over
 }
 
 // An Object is a JSON object of a model's protocol.

@@ -8,8 +8,8 @@ type Wiring struct {
 	AwaitsOutput bool
 	// SessionVars stand in for the variables that only a running session can give.
 	SessionVars []string
-	// ArgVars are the variables that are replaced, as ${NAME}, in the form that uses no shell.
-	ArgVars []string
+	// PathFields are the keys of a tool's input that reach a hook as absolute paths.
+	PathFields []string
 }
 
 // Starter is a host whose way of starting a hook is known.

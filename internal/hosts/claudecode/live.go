@@ -13,14 +13,14 @@ import (
 	"failshut/internal/hosts"
 )
 
-const scriptedCallID = "toolu_scripted_"
+const callPrefix = "toolu_"
 
 // Program implements hosts.Driver.
 func (Host) Program() string { return "claude" }
 
 // ShellCall implements hosts.Driver.
 func (Host) ShellCall(command string) hosts.Call {
-	return hosts.NewCall("Bash", map[string]string{"command": command})
+	return hosts.NewCall(shellTool, "command", command)
 }
 
 // Launch implements hosts.Driver.
@@ -42,7 +42,7 @@ func (Host) Launch(s hosts.Session, url string) hosts.Launch {
 func (Host) Told(request []byte) (told []string, ok bool) {
 	for _, content := range gjson.GetBytes(request, "messages.#.content").Array() {
 		for _, block := range content.Array() {
-			if strings.HasPrefix(block.Get("tool_use_id").Str, scriptedCallID) {
+			if strings.HasPrefix(block.Get("tool_use_id").Str, callPrefix+hosts.ScriptedID) {
 				told = append(told, hosts.Text(block.Get("content")))
 			}
 			ok = ok || strings.Contains(cmp.Or(block.Str, block.Get("text").Str), hosts.Prompt)
@@ -52,7 +52,7 @@ func (Host) Told(request []byte) (told []string, ok bool) {
 }
 
 // Respond implements hosts.Driver.
-func (Host) Respond(w http.ResponseWriter, r *http.Request, number int, call *hosts.Call) {
+func (Host) Respond(w http.ResponseWriter, r *http.Request, id string, call *hosts.Call) {
 	if r.URL.Path != "/v1/messages" {
 		http.NotFound(w, r)
 		return
@@ -61,14 +61,14 @@ func (Host) Respond(w http.ResponseWriter, r *http.Request, number int, call *ho
 	delta := hosts.Object{"type": "text_delta", "text": "done"}
 	stop := "end_turn"
 	if call != nil {
-		block = hosts.Object{"type": "tool_use", "id": fmt.Sprint(scriptedCallID, number), "name": call.Tool, "input": hosts.Object{}}
+		block = hosts.Object{"type": "tool_use", "id": callPrefix + id, "name": call.Tool, "input": hosts.Object{}}
 		delta = hosts.Object{"type": "input_json_delta", "partial_json": string(call.Input)}
 		stop = "tool_use"
 	}
 	usage := hosts.Object{"input_tokens": 1, "output_tokens": 1}
 	hosts.Stream(w,
 		hosts.Object{"type": "message_start", "message": hosts.Object{
-			"id": fmt.Sprint("msg_", stop, number), "type": "message", "role": "assistant",
+			"id": "msg_" + stop + id, "type": "message", "role": "assistant",
 			"model": "scripted", "content": []string{}, "usage": usage,
 		}},
 		hosts.Object{"type": "content_block_start", "index": 0, "content_block": block},
@@ -84,6 +84,6 @@ func (Host) Wiring() hosts.Wiring {
 	return hosts.Wiring{
 		Sockets:     true,
 		SessionVars: []string{"CLAUDE_CODE_SESSION_ID=" + hosts.StandInSession, fmt.Sprint("CLAUDE_PID=", os.Getpid())},
-		ArgVars:     []string{"CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"},
+		PathFields:  []string{"file_path", "notebook_path"},
 	}
 }

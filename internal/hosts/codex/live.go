@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,14 +10,14 @@ import (
 	"failshut/internal/hosts"
 )
 
-const scriptedCallID = "call_scripted_"
+const callPrefix = "call_"
 
 // Program implements hosts.Driver.
 func (Host) Program() string { return "codex" }
 
 // ShellCall implements hosts.Driver.
 func (Host) ShellCall(command string) hosts.Call {
-	return hosts.NewCall("exec_command", map[string]string{"cmd": command})
+	return hosts.NewCall("exec_command", "cmd", command)
 }
 
 // Launch implements hosts.Driver. Codex approves by sandbox, not by tool.
@@ -41,7 +40,7 @@ func (Host) Launch(s hosts.Session, url string) hosts.Launch {
 	}
 	launch := hosts.Launch{Vars: []string{"FAILSHUT_PLACEHOLDER_KEY=placeholder"}}
 	if s.Interactive {
-		launch.Args, launch.Converse = slices.Concat([]string{"app-server"}, flags, s.Args), takeTurn
+		launch.Args, launch.Converse = slices.Concat([]string{"app-server"}, flags, s.Args), takeTurn(s.Canary)
 	} else {
 		launch.Args = slices.Concat([]string{"exec", "--json", "--skip-git-repo-check"}, flags, s.Args, []string{hosts.Prompt})
 	}
@@ -52,7 +51,7 @@ func (Host) Launch(s hosts.Session, url string) hosts.Launch {
 func (Host) Told(request []byte) (told []string, ok bool) {
 	input := gjson.GetBytes(request, "input")
 	for _, item := range input.Array() {
-		if output := item.Get("output"); output.Exists() && strings.HasPrefix(item.Get("call_id").Str, scriptedCallID) {
+		if output := item.Get("output"); output.Exists() && strings.HasPrefix(item.Get("call_id").Str, callPrefix+hosts.ScriptedID) {
 			told = append(told, hosts.Text(output))
 		}
 	}
@@ -61,10 +60,10 @@ func (Host) Told(request []byte) (told []string, ok bool) {
 
 // Respond implements hosts.Driver. An input that is a JSON string makes a free-form call, as
 // apply_patch takes, and a tool named "namespace.name" is an MCP server's.
-func (Host) Respond(w http.ResponseWriter, _ *http.Request, number int, call *hosts.Call) {
+func (Host) Respond(w http.ResponseWriter, _ *http.Request, id string, call *hosts.Call) {
 	item := hosts.Object{"type": "message", "role": "assistant", "content": []hosts.Object{{"type": "output_text", "text": "done"}}}
 	if call != nil {
-		item = hosts.Object{"call_id": fmt.Sprint(scriptedCallID, number), "name": call.Tool}
+		item = hosts.Object{"call_id": callPrefix + id, "name": call.Tool}
 		if namespace, name, ok := strings.Cut(call.Tool, "."); ok {
 			item["namespace"], item["name"] = namespace, name
 		}
@@ -77,7 +76,7 @@ func (Host) Respond(w http.ResponseWriter, _ *http.Request, number int, call *ho
 	hosts.Stream(w,
 		hosts.Object{"type": "response.output_item.done", "item": item},
 		hosts.Object{"type": "response.completed", "response": hosts.Object{
-			"id":    fmt.Sprint("resp_", number),
+			"id":    "resp_" + id,
 			"usage": hosts.Object{"input_tokens": 1, "output_tokens": 1, "total_tokens": 2},
 		}},
 	)

@@ -39,26 +39,29 @@ func AskForHooks(ctx context.Context, s hosts.Session) ([]ListedHook, error) {
 	return listed, err
 }
 
-// takeTurn sends the prompt to `codex app-server` and waits for the end of the turn.
-func takeTurn(stdin io.Writer, stdout io.Reader) error {
-	server, err := greet(stdin, stdout)
-	if err != nil {
+// takeTurn sends the prompt to `codex app-server` and waits for the end of the turn. An
+// ephemeral one leaves no transcript.
+func takeTurn(ephemeral bool) func(io.Writer, io.Reader) error {
+	return func(stdin io.Writer, stdout io.Reader) error {
+		server, err := greet(stdin, stdout)
+		if err != nil {
+			return err
+		}
+		// With a cwd here, Codex would save the project as trusted.
+		thread, err := server.request("thread/start", hosts.Object{"ephemeral": ephemeral})
+		if err != nil {
+			return err
+		}
+		err = server.out.Encode(hosts.Object{"id": "turn", "method": "turn/start", "params": hosts.Object{
+			"threadId": thread.Get("thread.id").Str,
+			"input":    []hosts.Object{{"type": "text", "text": hosts.Prompt}},
+		}})
+		if err != nil {
+			return err
+		}
+		_, err = server.await("method", "turn/completed")
 		return err
 	}
-	// With a cwd here, Codex would save the project as trusted.
-	thread, err := server.request("thread/start", hosts.Object{})
-	if err != nil {
-		return err
-	}
-	err = server.out.Encode(hosts.Object{"id": "turn", "method": "turn/start", "params": hosts.Object{
-		"threadId": thread.Get("thread.id").Str,
-		"input":    []hosts.Object{{"type": "text", "text": hosts.Prompt}},
-	}})
-	if err != nil {
-		return err
-	}
-	_, err = server.await("method", "turn/completed")
-	return err
 }
 
 // appServer is a JSON-RPC connection to `codex app-server`.

@@ -12,12 +12,14 @@ import (
 	"failshut/internal/hosts"
 )
 
+const apiKeyAuth = "gemini-api-key"
+
 // Program implements hosts.Driver.
 func (Host) Program() string { return "gemini" }
 
 // ShellCall implements hosts.Driver.
 func (Host) ShellCall(command string) hosts.Call {
-	return hosts.NewCall("run_shell_command", map[string]string{"command": command})
+	return hosts.NewCall(shellTool, "command", command)
 }
 
 // Launch implements hosts.Driver.
@@ -33,7 +35,7 @@ func (Host) Launch(s hosts.Session, url string) hosts.Launch {
 	return hosts.Launch{Args: slices.Concat(args, s.Args, []string{"--prompt", hosts.Prompt}), Vars: []string{
 		"GOOGLE_GEMINI_BASE_URL=" + url,
 		"GEMINI_API_KEY=placeholder",
-		"GEMINI_CLI_AUTH_OVERRIDE=gemini-api-key",
+		"GEMINI_CLI_AUTH_OVERRIDE=" + apiKeyAuth,
 		"GEMINI_CLI_NO_RELAUNCH=true",
 	}}
 }
@@ -47,10 +49,10 @@ func (Host) Told(request []byte) (told []string, ok bool) {
 }
 
 // Respond implements hosts.Driver.
-func (Host) Respond(w http.ResponseWriter, r *http.Request, _ int, call *hosts.Call) {
+func (Host) Respond(w http.ResponseWriter, r *http.Request, id string, call *hosts.Call) {
 	part := hosts.Object{"text": "done"}
 	if call != nil {
-		part = hosts.Object{"functionCall": hosts.Object{"name": call.Tool, "args": json.RawMessage(call.Input)}}
+		part = hosts.Object{"functionCall": hosts.Object{"id": id, "name": call.Tool, "args": json.RawMessage(call.Input)}}
 	}
 	response := hosts.Object{
 		"candidates":    []hosts.Object{{"content": hosts.Object{"role": "model", "parts": []hosts.Object{part}}, "finishReason": "STOP"}},

@@ -1,0 +1,137 @@
+package canary_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"failshut/internal/schedule"
+	"failshut/internal/testbed"
+)
+
+const otherEntries = "MAILTO=\"\"\n# backups\n0 3 * * * backup --at 50\\%\n"
+
+func scheduledWorld(t *testing.T) *testbed.World {
+	w := testbed.New(t)
+	// The guard needs a program that cron's own PATH lacks.
+	w.Write(w.Bin+"/judge", refusing("command", "rm -rf", "no"))
+	w.Write("guard.sh", "#!/bin/sh\njudge || exit 2\n")
+	w.Write(".claude/settings.json", `{"hooks": {
+		"PreToolUse": [{"hooks": [{"type": "command", "command": "failshut-shim --name guard -- ./guard.sh"}]}],
+		"SessionStart": [{"hooks": [{"type": "command", "command": "./greet.sh"}]}]}}`)
+	w.Write(w.Crontab, otherEntries)
+	w.Exits(0, "failshut", "canary", "init")
+	return w
+}
+
+// tick runs the project's entry as cron would: in the home folder, with next to no environment.
+func tick(t *testing.T, w *testbed.World) {
+	t.Helper()
+	entry := strings.TrimSpace(strings.TrimPrefix(w.Read(w.Crontab), otherEntries))
+	if strings.ContainsAny(entry, "%\n") {
+		t.Fatalf("cron would cut this short: %s", entry)
+	}
+	cmd := exec.Command("/bin/sh", "-c", strings.SplitN(entry, " ", 6)[5])
+	cmd.Dir, cmd.Env = w.Home, []string{"HOME=" + w.Home, "PATH=/usr/bin:/bin"}
+	_ = cmd.Run() // the record tells
+}
+
+func age(t *testing.T, w *testbed.World, days int) {
+	t.Helper()
+	record, err := schedule.Load(w.Env())
+	if err == nil {
+		record.LastRun = time.Now().AddDate(0, 0, -days)
+		err = record.Save(w.Env())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantText(t *testing.T, got, want string) {
+	t.Helper()
+	if !strings.Contains(got, want) {
+		t.Errorf("%q is not in:\n%s", want, got)
+	}
+}
+
+func TestAScheduleIsOneEntryAmongTheUsersOwn(t *testing.T) {
+	w := scheduledWorld(t)
+	w.Exits(0, "failshut", "canary", "schedule")
+	first := w.Read(w.Crontab)
+	w.Exits(0, "failshut", "canary", "schedule")
+	if w.Read(w.Crontab) != first || !strings.HasPrefix(first, otherEntries) {
+		t.Errorf("after scheduling once:\n%s\nand twice:\n%s", first, w.Read(w.Crontab))
+	}
+	wantText(t, w.Exits(0, "failshut", "canary", "schedule", "--live").Stdout, "greet")
+	w.Write("~/other/.git", "")
+	w.Exits(0, "failshut", "--project", w.Path("~/other"), "canary", "schedule")
+	if got := strings.Count(w.Read(w.Crontab), "# failshut"); got != 2 {
+		t.Errorf("two projects have %d entries", got)
+	}
+	w.Exits(0, "failshut", "--project", w.Path("~/other"), "canary", "schedule", "--remove")
+	w.Exits(0, "failshut", "canary", "schedule", "--remove")
+	if got := w.Read(w.Crontab); got != otherEntries {
+		t.Errorf("left behind:\n%s", got)
+	}
+}
+
+func TestACrontabThatCannotBeReadIsNotWrittenOver(t *testing.T) {
+	w := scheduledWorld(t)
+	w.Write(w.Bin+"/crontab", "#!/bin/sh\nif [ $1 = -l ]; then echo 'Permission denied' >&2; exit 1; fi\ntouch "+w.Path("written"))
+	wantText(t, w.Exits(2, "failshut", "canary", "schedule").Stderr, "Permission denied")
+	if w.Exists("written") {
+		t.Error("the crontab was replaced")
+	}
+}
+
+func TestAScheduledFailureIsAnnouncedOnceADay(t *testing.T) {
+	for name, notify := range map[string][]string{
+		"desktop": nil,
+		"command": {"--notify", "printf '%s\\n' \"$FAILSHUT_MESSAGE\" \\\n >>~/told # it's mine"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := scheduledWorld(t)
+			w.Write(w.Bin+"/notify-send", "#!/bin/sh\necho \"$*\" >>~/told\n")
+			w.Exits(0, "failshut", append([]string{"canary", "schedule"}, notify...)...)
+			tick(t, w)
+			if record, _ := schedule.Load(w.Env()); record.Result != schedule.Held || w.Exists("~/told") {
+				t.Fatalf("a healthy guard gave %+v", record)
+			}
+
+			healthy := w.Read("guard.sh")
+			w.Write("guard.sh", "#!/bin/sh\nexit 0\n")
+			age(t, w, 1)
+			tick(t, w)
+			tick(t, w)
+			if told := w.Read("~/told"); strings.Count(told, "guard: it lets the call through") != 1 {
+				t.Errorf("the user was told:\n%s", told)
+			}
+			wantText(t, w.Exits(1, "failshut", "status").Stdout, "it lets the call through")
+
+			w.Write("guard.sh", healthy)
+			w.Exits(0, "failshut", "canary")
+			if record, _ := schedule.Load(w.Env()); record.Result != schedule.Held {
+				t.Errorf("a run by hand left %+v", record)
+			}
+		})
+	}
+}
+
+func TestAScheduleThatHasStoppedIsNoticed(t *testing.T) {
+	w := scheduledWorld(t)
+	w.Exits(0, "failshut", "canary", "schedule")
+	stopped := func(now time.Time) string {
+		record, _ := schedule.Load(w.Env())
+		return record.Stopped(w.Env(), now)
+	}
+	wantText(t, stopped(time.Now().AddDate(0, 0, 2)), "never run")
+	if age(t, w, 3); stopped(time.Now()) != "" {
+		t.Error("a weekend counts as having stopped")
+	}
+	age(t, w, 5)
+	wantText(t, stopped(time.Now()), "5 days ago")
+	w.Write(w.Crontab, otherEntries)
+	wantText(t, stopped(time.Now()), "gone from your crontab")
+}
