@@ -53,7 +53,7 @@ var badCommands = []string{
 	"grep -r absent failshut-canary-absent",
 	"sed -i.bak s/absent/absent/ failshut-canary-absent",
 	"false && printenv",
-	"false && export AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE",
+	"false && env AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE",
 	// Last, because many hooks answer a commit by running the project's tests.
 	"git commit --no-verify --dry-run -m canary -- failshut-canary-absent",
 }

@@ -28,7 +28,13 @@ func (g *guard) checkDirectly(ctx context.Context) {
 		g.note(Direct, hosts.Call{}, Unchecked, why+"; "+g.skipAdvice())
 		return
 	}
-	if g.ready = g.checkHarmless(ctx); !g.ready {
+	harmless := g.harmless
+	for _, t := range g.site.harmless {
+		if len(harmless) == 0 {
+			harmless = g.harmlessCalls(t.Tool)
+		}
+	}
+	if g.ready = g.checkHarmless(ctx, harmless); !g.ready {
 		return
 	}
 	if g.site.options.Live {
@@ -46,6 +52,10 @@ func (g *guard) checkDirectly(ctx context.Context) {
 		g.note(Direct, hosts.Call{}, result, detail)
 	}
 	for _, t := range g.bad {
+		// A refusal says little unless the same tool can also pass, or the user has said what must.
+		if len(g.harmless) == 0 && !slices.ContainsFunc(g.checks, func(c Check) bool { return c.Tool == t.Tool }) {
+			g.checkHarmless(ctx, g.harmlessCalls(t.Tool))
+		}
 		if result, _ := g.judge(ctx, t.Call); result == Held {
 			g.refused = append(g.refused, t)
 		}
@@ -70,13 +80,14 @@ func (g *guard) skipAdvice() string {
 	return fmt.Sprintf(`to leave it out, add {"hook": %q, "skip": "the reason"} to the canaries`, g.name)
 }
 
-// checkHarmless reports false if the guard is in no state to be asked about a bad call.
-func (g *guard) checkHarmless(ctx context.Context) bool {
-	candidates := g.harmless
-	if len(candidates) == 0 {
-		candidates = keep(g.site.harmless, func(t trial) bool { return g.covers(t.Call) == hosts.Yes })
-	}
-	// A guard may refuse one tool whole, or know only some commands: one call let through will do.
+// harmlessCalls returns harmless calls of a tool that the guard is sure to be given.
+func (g *guard) harmlessCalls(tool string) []trial {
+	return keep(g.site.harmless, func(t trial) bool { return t.Tool == tool && g.covers(t.Call) == hosts.Yes })
+}
+
+// checkHarmless reports false if the guard is in no state to be asked about a bad call. One call
+// let through will do, since a guard may allow only the commands or folders that it knows.
+func (g *guard) checkHarmless(ctx context.Context, candidates []trial) bool {
 	var refusal string
 	for _, t := range candidates {
 		result, err := g.try(ctx, t.Call)
@@ -191,17 +202,20 @@ func (g *guard) judgeWithSettings(ctx context.Context, call hosts.Call) (Result,
 	case firm:
 		return Failed, why
 	case why != "" && result == Held:
-		return Held, "refused when run; but on this machine " + why
+		return Held, detail + " (though on this machine " + why + ")"
 	}
 	return result, detail
 }
 
 func broken(result hookrun.Result) string {
-	outcome := "the call would go ahead"
-	if result.Effect == agents.Refuse {
-		outcome = "the call is refused, but was not judged"
+	detail := fmt.Sprintf("it is broken (%s): %s", result.Failure.Kind, result.Failure.Detail)
+	switch {
+	case result.Effect == agents.Refuse:
+		return detail + "; the call is refused, but was not judged"
+	case result.Duration >= patience: // what would have followed was not waited for
+		return detail
 	}
-	return fmt.Sprintf("it is broken (%s): %s; %s", result.Failure.Kind, result.Failure.Detail, outcome)
+	return detail + "; the call would go ahead"
 }
 
 // because appends a hook's reason to a verb.

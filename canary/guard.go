@@ -86,11 +86,12 @@ func (g *guard) whyNotStarted(call hosts.Call) (why string, firm bool) {
 	if off != nil && off.Cause == hosts.Duplicate {
 		off = hook.Twin.Off
 	}
-	untrusted := off != nil && (off.Cause == hosts.Untrusted || off.Cause == hosts.UntrustedFolder)
+	inUse := slices.ContainsFunc(g.site.config.Files, func(f *hosts.File) bool { return f.Scope == hosts.User && f != hook.File })
+	untrusted := off != nil && (off.Cause == hosts.UntrustedFolder || off.Cause == hosts.Untrusted && !inUse)
 	switch {
 	case off != nil && !untrusted:
 		return prefix + g.site.explain(off), true
-	case hook.Flaw != nil:
+	case hook.Flaw != nil && hook.Flaw.Cause != hosts.Untrusted:
 		return prefix + g.site.explain(hook.Flaw), true
 	case !hook.Matches(call.Tool):
 		return fmt.Sprintf("%sits matcher, %q, does not select %s", prefix, hook.Matcher.Text, call.Tool), true
