@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	shellTool = "run_shell_command"
 	// denyAll has a condition, because a tool that is always denied is not offered at all.
 	denyAll = "[[rule]]\ntoolName = \"*\"\nargsPattern = \".\"\ndecision = \"deny\"\npriority = 999\ndenyMessage = %q\n"
 )
