@@ -47,8 +47,12 @@ func (l *Log) Reader(warn func(error)) (*Reader, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("can't read the log: %w", err)
 		}
-		// File times are coarser than the clock.
-		reader.indexes = append(reader.indexes, index{s.path, info.ModTime().Add(time.Second)})
+		// File times are coarser than the clock, and on some file systems come in whole seconds.
+		coarseness := 20 * time.Millisecond
+		if info.ModTime().Nanosecond() == 0 {
+			coarseness = 2 * time.Second
+		}
+		reader.indexes = append(reader.indexes, index{s.path, info.ModTime().Add(coarseness)})
 	}
 	slices.SortFunc(reader.indexes, func(a, b index) int { return b.until.Compare(a.until) })
 	return reader, nil

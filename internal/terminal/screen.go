@@ -87,8 +87,12 @@ func (s *Screen) Item(style Style, label, text string) {
 
 // JSON prints a value for a program.
 func (s *Screen) JSON(value any) error {
-	encoder := json.NewEncoder(s)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	err := encoder.Encode(value)
+	// JSON allows some control characters in its strings, and a terminal obeys them.
+	s.put(Plain, escape(text.String(), "\n", func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) }))
+	return err
 }

@@ -27,6 +27,12 @@ func TestNothingButTextReachesTheTerminal(t *testing.T) {
 	}
 }
 
+func TestJSONIsSafeToo(t *testing.T) {
+	if got := onTerminal(MaxWidth, func(s *Screen) { _ = s.JSON("é\x1b\x7f\u009b\u202e") }); got != `"é\u001b\u007f\u009b\u202e"`+"\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestATableFitsTheScreen(t *testing.T) {
 	got := onTerminal(44, func(s *Screen) {
 		s.Table(Table{Header: []string{"HOOK", "MODE", "WHY"}, Rows: [][]Cell{

@@ -15,18 +15,21 @@ import (
 
 // Safe returns text as one line that a terminal can only display. Control characters, line
 // breaks, direction overrides and broken UTF-8 appear as escapes.
-func Safe(text string) string { return escape(text, "") }
+func Safe(text string) string { return escape(text, "", goEscape) }
 
 // SafeLines is Safe, but keeps line breaks and tabs.
-func SafeLines(text string) string { return escape(text, "\n\t") }
+func SafeLines(text string) string { return escape(text, "\n\t", goEscape) }
 
-func escape(text, keep string) string {
+func goEscape(c string) string { return strings.Trim(strconv.QuoteToASCII(c), `"`) }
+
+func escape(text, keep string, spell func(string) string) string {
 	var safe strings.Builder
 	for text != "" {
 		c, size := utf8.DecodeRuneInString(text)
 		broken := c == utf8.RuneError && size == 1
-		if !strings.ContainsRune(keep, c) && (broken || unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
-			safe.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
+		unsafe := broken || unicode.IsControl(c) || c > unicode.MaxLatin1 && unicode.In(c, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+		if unsafe && !strings.ContainsRune(keep, c) {
+			safe.WriteString(spell(text[:size]))
 		} else {
 			safe.WriteString(text[:size])
 		}
