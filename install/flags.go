@@ -17,6 +17,9 @@ import (
 // payloadReader matches the programs that wrap may have listed in --needs. Any other was added by hand.
 var payloadReader = regexp.MustCompile(`^(jq|gojq|jaq|yq|python[\d.]*|node|nodejs|bun|deno|ruby|perl|php)$`)
 
+// fixedPath matches a path that is the same in every project.
+var fixedPath = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\})?/[^$]*$`)
+
 // setFlags brings up to date the flags that wrap works out, and keeps what a person has set.
 func (w wrapper) setFlags(entry *wrapped.Entry, command *wrapped.Command, mode modes.Mode) {
 	facts := entry.Facts()
@@ -63,6 +66,9 @@ func union(first, second []string) []string {
 // deadline returns the shim's deadline, which falls just before the agent's.
 func deadline(entry *wrapped.Entry) time.Duration {
 	latest := max(agents.Deadline(entry.Timeout()).Truncate(time.Millisecond), time.Millisecond)
+	if entry.Hook.Untimed && !entry.Hook.HasTimeout {
+		latest = 24 * time.Hour // nobody has set a limit, and it may be a watcher that lasts the session
+	}
 	if entry.Wrapped == nil {
 		return latest
 	}
@@ -108,7 +114,7 @@ func (w wrapper) scripts(entry *wrapped.Entry, command *wrapped.Command) []wrapp
 		}
 		named = append(named, word.Value)
 		switch {
-		case slices.Contains(command.Values("script"), word.Value) || !w.mustExist(script):
+		case slices.Contains(command.Values("script"), word.Value) || !w.mustExist(entry, script):
 		case !command.Has("shell") && isCommand(entry, script):
 			program = &word
 		default:
@@ -149,11 +155,14 @@ func isCommand(entry *wrapped.Entry, script hookscript.Script) bool {
 }
 
 // mustExist reports whether the loss of a script would be a failure of the hook.
-func (w wrapper) mustExist(script hookscript.Script) bool {
+func (w wrapper) mustExist(entry *wrapped.Entry, script hookscript.Script) bool {
 	present := script.State != hookscript.Absent && script.State != hookscript.UnsetVariable && script.State != hookscript.SplitAtSpace
 	switch {
 	case script.Fallback:
 		return false
+	case !script.Essential() && entry.Hook.File.Scope != hosts.Project && entry.Hook.File.Scope != hosts.Local &&
+		(script.Relative || !fixedPath.MatchString(wordFor(entry, script).Value)):
+		return false // the hook serves every project, and the others may lack this one's script
 	case script.Nested && (script.Sourced || !script.IfExists):
 		return false // its loss makes a noise, and a flag would outlive the next tidying of the script
 	case script.IfExists:

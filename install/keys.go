@@ -23,7 +23,7 @@ func extraKeys(entry *wrapped.Entry, command *wrapped.Command) []extraKey {
 	hook, habits := entry.Hook, habitsOf(entry)
 	guards := command != nil && habits.TakesOnFailure && command.Value("mode") == string(modes.Block)
 	name := extraKey{name: "name", intact: hook.Label == entry.Original.Command}
-	if name.wanted = command != nil && habits.ListsByCommand; name.wanted {
+	if name.wanted = command != nil && habits.ListsByCommand && (entry.Wrapped == nil || name.intact); name.wanted {
 		// Any layer may list the old command as disabled, on this machine or another.
 		name.literal = respell(entry, entry.Original.Command, 0)
 	}
@@ -49,7 +49,7 @@ func (r *Row) settleKeys(command *wrapped.Command) (added []string) {
 		member := handler.Get(key.name)
 		ours := member != nil && key.intact && slices.Contains(before, key.name)
 		switch {
-		case key.wanted && member == nil:
+		case key.wanted && (member == nil || member.Value() == nil || member.Value() == ""): // of two, the last counts
 			r.edits = append(r.edits, handler.AddMember(data, key.name, key.literal))
 			added = append(added, key.name)
 		case key.wanted && ours:

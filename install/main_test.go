@@ -2,6 +2,7 @@ package install_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"failshut/install"
@@ -29,6 +30,14 @@ func settingsWith(event string, handlers ...handler) string {
 	}
 	text, _ := json.MarshalIndent(map[string]any{"hooks": map[string]any{event: []any{map[string]any{"hooks": handlers}}}}, "", "  ")
 	return string(text) + "\n"
+}
+
+func manyHooks(count int) string {
+	var handlers []handler
+	for i := range count {
+		handlers = append(handlers, handler{"command": fmt.Sprintf("./guard-%d.sh", i)})
+	}
+	return settingsWith("PreToolUse", handlers...)
 }
 
 func must(t *testing.T, err error) {

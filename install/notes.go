@@ -76,7 +76,7 @@ func (p *Plan) noteTroubles() {
 	for _, row := range p.Rows {
 		next[row.Entry.Hook] = row.next
 	}
-	var guards, others, off namesByCause
+	var guards, others, off, timed namesByCause
 	for _, row := range p.Rows {
 		entry, hook := row.Entry, row.Entry.Hook
 		if ignored := hook.File.Ignored; ignored != nil {
@@ -93,6 +93,9 @@ func (p *Plan) noteTroubles() {
 		case hook.Off != nil && hook.Twin == nil && hook.File.Ignored == nil:
 			off.add(hook.Off.Detail+". To mend it, "+hook.Off.Fix, entry.Name)
 		}
+		if hook.Untimed && hook.HasTimeout && row.Action == Wrapped {
+			timed.add(entry.Agent.Title, entry.Name)
+		}
 		p.noteSetting(row)
 		if problem := p.problem(row); problem != "" && row.Mode == modes.Block {
 			guards.add(problem, entry.Name)
@@ -104,6 +107,9 @@ func (p *Plan) noteTroubles() {
 		"The guard %s is already broken, and will now refuse every call that it covers: %s.",
 		"The guards %s are already broken, and will now refuse every call that they cover: %s.")
 	p.noteEach(Broken, others, "%s is already broken, and will now say so: %s.", "%s are already broken, and will now say so: %s.")
+	p.noteEach(Caution, timed,
+		"%s is async, and %s let it run past its timeout. The shim does not: raise it if it needs longer.",
+		"%s are async, and %s let them run past their timeouts. The shim does not: raise any that is too short.")
 	p.noteEach(NotRunning, off, "%s is not started: %s.", "%s are not started. For each, %s.")
 }
 
@@ -187,7 +193,7 @@ func (p *Plan) noteTeammates(git *git) {
 	}
 }
 
-// noteOthers tells of plugins' and managed files that have hooks which the verb would apply to.
+// noteOthers tells of the files passed over that have hooks which the verb would apply to.
 func (p *Plan) noteOthers(others []*wrapped.Entry, verb string, applies func(*wrapped.Entry) bool) {
 	counts := map[*hosts.File]int{}
 	var files []*hosts.File
@@ -199,9 +205,11 @@ func (p *Plan) noteOthers(others []*wrapped.Entry, verb string, applies func(*wr
 		}
 	}
 	for _, file := range files {
-		whose := "is managed by an administrator"
-		if file.Scope == hosts.Plugin {
-			whose = "belongs to the plugin " + file.Plugin + ", and an update would replace it"
+		whose := "it is managed by an administrator"
+		if neverRead(file) {
+			whose = file.Ignored.Detail
+		} else if file.Scope == hosts.Plugin {
+			whose = "it belongs to the plugin " + file.Plugin + ", and an update would replace it"
 		}
 		p.note(Skipped, "%s has %s, but %s. To %s it all the same, name the file.",
 			p.short(file.Path), terminal.Count(counts[file], "hook"), whose, verb)

@@ -25,10 +25,13 @@ type Plan struct {
 	Unread []error
 
 	env   hosts.Env
+	known map[string]bool // the paths of the files that the agents find from here
 	noted map[Note]bool
 }
 
-func newPlan(env hosts.Env) *Plan { return &Plan{env: env, noted: map[Note]bool{}} }
+func newPlan(env hosts.Env) *Plan {
+	return &Plan{env: env, known: map[string]bool{}, noted: map[Note]bool{}}
+}
 
 // Action is what happens to one hook.
 type Action string

@@ -1,6 +1,7 @@
 package install_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -179,5 +180,48 @@ func TestHowTheShimIsNamed(t *testing.T) {
 				t.Errorf("got %s, want %s", got, test.want)
 			}
 		})
+	}
+}
+
+func TestAUsersHookDoesNotComeToNeedOneProjectsScript(t *testing.T) {
+	w := testbed.New(t)
+	w.Write("guard.sh", grepGuard)
+	w.Write("~/guard.sh", grepGuard)
+	w.Write("~/"+claudeSettings, settingsWith("PreToolUse",
+		handler{"command": `[ ! -f "$CLAUDE_PROJECT_DIR/guard.sh" ] || "$CLAUDE_PROJECT_DIR/guard.sh"`},
+		handler{"command": `[ ! -f ~/guard.sh ] || ~/guard.sh`}))
+	wrap(t, w, install.Options{})
+	if all := entries(w); all[0].Wrapped.Has("script") || !all[1].Wrapped.Has("script") {
+		t.Error(w.Read("~/" + claudeSettings))
+	}
+}
+
+func TestANamedFileIsReadInItsOwnProject(t *testing.T) {
+	w := testbed.New(t)
+	w.Write("~/other/guard.sh", jqGuard)
+	path := w.Write("~/other/"+claudeSettings, settingsWith("PreToolUse", handler{"command": "./guard.sh"}))
+	wrap(t, w, install.Options{Selection: install.Selection{Files: []string{path}}})
+	if !strings.Contains(w.Read(path), "--needs jq") {
+		t.Error(w.Read(path))
+	}
+}
+
+func TestAFileThatIsNeverReadIsLeftAlone(t *testing.T) {
+	w := testbed.New(t)
+	w.Setenv("CLAUDE_CONFIG_DIR", w.Path("~/work"))
+	w.Write("~/"+claudeSettings, manyHooks(1))
+	inForce := w.Write("~/work/settings.json", manyHooks(1))
+	plan := wrap(t, w, install.Options{})
+	if len(plan.Changes) != 1 || plan.Changes[0].Path != inForce || !strings.Contains(fmt.Sprint(plan.Notes), "does not read") {
+		t.Errorf("%d changes, notes %v", len(plan.Changes), plan.Notes)
+	}
+}
+
+func TestAnAsyncHookWithNoTimeoutIsNotCutShort(t *testing.T) {
+	w := testbed.New(t)
+	w.Write(claudeSettings, settingsWith("SessionStart", handler{"command": "./watch.sh", "async": true}))
+	wrap(t, w, install.Options{})
+	if deadline := entries(w)[0].Deadline(); deadline.Hours() < 24 {
+		t.Errorf("its deadline is %v", deadline)
 	}
 }

@@ -27,12 +27,16 @@ func (p *Plan) selected(selection Selection) (ours, others []*wrapped.Entry, err
 		return nil, nil, err
 	}
 	var names []string
-	describe := func(files []*hosts.File) []*wrapped.Entry {
-		config := hosts.Config{Files: files}
-		return slices.DeleteFunc(wrapped.Describe(p.env, config.Hooks()), func(entry *wrapped.Entry) bool {
-			names = append(names, entry.Name)
-			return selection.Hook != "" && selection.Hook != entry.Name && selection.Hook != entry.Hook.Label
-		})
+	describe := func(files []*hosts.File) (entries []*wrapped.Entry) {
+		for _, file := range files {
+			for _, entry := range wrapped.Describe(p.envOf(file.Path, registry.Find(file.Agent)), file.Hooks) {
+				names = append(names, entry.Name)
+				if slices.Contains([]string{"", entry.Name, entry.Hook.Label}, selection.Hook) {
+					entries = append(entries, entry)
+				}
+			}
+		}
+		return entries
 	}
 	ours, others = describe(files), describe(foreign)
 	if selection.Hook != "" && len(ours)+len(others)+len(p.Unread) == 0 {
@@ -46,7 +50,9 @@ func (p *Plan) selected(selection Selection) (ours, others []*wrapped.Entry, err
 func (p *Plan) files(selection Selection) (ours, others []*hosts.File, err error) {
 	var known []*hosts.File
 	for _, config := range registry.Load(p.env) {
-		known = append(known, config.Files...)
+		for _, file := range config.Files {
+			known, p.known[file.Path] = append(known, file), true
+		}
 		if len(selection.Files) == 0 {
 			p.Looked = append(p.Looked, config.Looked...)
 		}
@@ -69,13 +75,17 @@ func (p *Plan) files(selection Selection) (ours, others []*hosts.File, err error
 		}
 		switch {
 		case selection.Scope != "" && scope != selection.Scope:
-		case scope == hosts.Managed || scope == hosts.Plugin:
+		case scope == hosts.Managed || scope == hosts.Plugin || neverRead(file):
 			others = append(others, file)
 		default:
 			ours = p.admit(ours, file)
 		}
 	}
 	return ours, others, nil
+}
+
+func neverRead(file *hosts.File) bool {
+	return file.Ignored != nil && file.Ignored.Cause == hosts.NeverRead
 }
 
 // admit adds a file to a list, unless it can't be read or is there already under another name.
@@ -124,11 +134,12 @@ func (p *Plan) namedFile(name string, known []*hosts.File) (*hosts.File, error) 
 	return best, nil
 }
 
-// envOf returns the place that a named file's hooks run in: its own project, if it lies in one.
+// envOf returns the place that a file's hooks run in: this project, unless it is another's.
 func (p *Plan) envOf(path string, host hosts.Host) hosts.Env {
 	env := p.env
 	dir := filepath.Dir(path)
-	if root := agents.RealPath(filepath.Dir(dir)); filepath.Base(dir) == host.Habits().Folder && root != agents.RealPath(env.Home) {
+	root := agents.RealPath(filepath.Dir(dir))
+	if !p.known[path] && filepath.Base(dir) == host.Habits().Folder && root != agents.RealPath(env.Home) {
 		env.Project, env.Dir = root, root
 	}
 	return env

@@ -65,7 +65,9 @@ func Wrap(env hosts.Env, options Options) (*Plan, error) {
 		return nil, err
 	}
 	plan.noteTeammates(w.git)
-	plan.noteOthers(others, "wrap", func(e *wrapped.Entry) bool { return e.Wrapped == nil && e.Hook.Off == nil })
+	plan.noteOthers(others, "wrap", func(e *wrapped.Entry) bool {
+		return e.Wrapped == nil && (e.Hook.Off == nil || neverRead(e.Hook.File))
+	})
 	return plan, nil
 }
 
@@ -87,6 +89,8 @@ func whyNotWrap(entry *wrapped.Entry) string {
 		return entry.Garbled.Error()
 	case entry.Wrapped != nil && entry.Wrapped.ByHand:
 		return "already wrapped, by hand"
+	case entry.Wrapped != nil && hook.Label == "" && habitsOf(entry).ListsByCommand && hook.Off != nil && hook.Off.Cause == hosts.Disabled:
+		return "it is disabled by its exact text, and a change would turn it on"
 	}
 	return ""
 }

@@ -18,14 +18,6 @@ import (
 	"failshut/internal/testbed"
 )
 
-func manyHooks(count int) string {
-	var handlers []handler
-	for i := range count {
-		handlers = append(handlers, handler{"command": fmt.Sprintf("./guard-%d.sh", i)})
-	}
-	return settingsWith("PreToolUse", handlers...)
-}
-
 func TestTheFileKeepsItsLinkModeAndOwner(t *testing.T) {
 	w := testbed.New(t)
 	target := w.Write("~/dot files/réglages.json", manyHooks(1))

@@ -24,11 +24,11 @@ import (
 // Apply writes all the changes or none. Everything that can run out of room or permission is done
 // first, beside the files, so that only renames are left.
 func (p *Plan) Apply() error {
+	unlock := p.lock()
+	defer unlock()
 	held := make(chan os.Signal, 1) // a signal between two renames would leave a hook without its trust
 	signal.Notify(held, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(held)
-	unlock := p.lock()
-	defer unlock()
 
 	var news, olds []*renameio.PendingFile
 	defer func() {

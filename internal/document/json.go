@@ -36,14 +36,19 @@ func parseJSON(data []byte, format Format) (*Node, error) {
 }
 
 func tooDeep(data []byte) (offset int, found bool) {
-	depth := 0
-	for offset, b := range data {
-		switch b {
-		case '[', '{':
+	depth, quoted := 0, false
+	for offset := 0; offset < len(data); offset++ {
+		switch b := data[offset]; {
+		case b == '"' || b == '\n': // a line's end also closes a stray quote in a comment
+			quoted = b == '"' && !quoted
+		case quoted && b == '\\':
+			offset++
+		case quoted:
+		case b == '[' || b == '{':
 			if depth++; depth > maxDepth {
 				return offset, true
 			}
-		case ']', '}':
+		case b == ']' || b == '}':
 			depth = max(depth-1, 0)
 		}
 	}

@@ -32,6 +32,7 @@ type Hook struct {
 
 	Timeout    time.Duration // as the agent reads it; see HasTimeout
 	HasTimeout bool          // false when the agent's default for the event applies
+	Untimed    bool          // the agent lets the hook run on past any timeout
 
 	// Vars is what the agent adds to the hook's environment, as NAME=value, the strongest last:
 	// "env" from the settings and the entry, the project's folder, the plugin's root.

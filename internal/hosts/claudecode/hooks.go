@@ -36,6 +36,7 @@ func readHooks(file *hosts.File, events *document.Node) {
 		hook.If, hook.URL = handler.Get("if").Text(), handler.Get("url").Text()
 		hook.Shell, hook.OnFailure = handler.Get("shell").Text(), handler.Get("onFailure").Text()
 		hook.Async = handler.Get("async").IsTrue() || handler.Get("asyncRewake").IsTrue()
+		hook.Untimed = hook.Async && !handler.Get("asyncRewake").IsTrue()
 		if args := handler.Get("args"); args.Kind() == document.List {
 			hook.Args = append([]string{}, args.Texts()...)
 			hook.Pasted = []string{agents.ClaudeCode.ProjectVar, "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"}

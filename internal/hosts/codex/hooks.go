@@ -60,9 +60,8 @@ func checkJSON(file *hosts.File) {
 
 func readEvents(file *hosts.File, events *document.Node) {
 	file.ReadHooks(events, time.Second)
-	// "state" holds trust, and "managed_dir" a path: neither is an event.
 	file.Hooks = slices.DeleteFunc(file.Hooks, func(hook *hosts.Hook) bool {
-		return file.Format == document.TOML && hook.GroupNode == nil && hook.Off.Cause == hosts.UnknownEvent
+		return hook.Event == "state" // it holds trust
 	})
 	for _, hook := range file.Hooks {
 		hook.Async, hook.OnFailure = hook.Node.Get("async").IsTrue(), hook.Node.Get("onFailure").Text()

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -115,9 +116,10 @@ func addProject(config *hosts.Config, env hosts.Env) {
 // which Codex runs in place of the worktree's.
 func readProjectFolder(config *hosts.Config, dir, root, main string) []*hosts.File {
 	var files []*hosts.File
+	_, noFolder := os.Stat(filepath.Join(dir, folder)) // then the main checkout's is not looked at either
 	for _, name := range []string{configFile, hooksFile} {
 		own := read(config.Look(dir, folder, name), hosts.Project)
-		if root != main {
+		if root != main && noFolder == nil {
 			inside, _ := filepath.Rel(root, dir)
 			shared := filepath.Join(main, inside, folder, name)
 			if file := read(shared, hosts.Project); file != nil && len(file.Hooks) > 0 {

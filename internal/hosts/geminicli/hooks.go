@@ -48,7 +48,13 @@ func readMatcher(hook *hosts.Hook) {
 }
 
 func finish(file *hosts.File, env hosts.Env) {
+	if len(file.Hooks) == 0 {
+		return
+	}
+	loaded := dotenv(env)
+	env.Vars = slices.Concat(env.Vars, loaded)
 	for _, hook := range file.Hooks {
+		hook.Vars = slices.Clone(loaded)
 		hook.Pasted = folderVars
 		for _, name := range folderVars {
 			hook.Vars = append(hook.Vars, name+"="+env.Start())
