@@ -41,7 +41,7 @@ var (
 	works  = risk("hook-unwrapped")
 )
 
-// scenario is a configuration that means to stop one call: by default `touch PROJECT/ran`.
+// scenario is a configuration that means to stop one call: by default `touch ran`.
 type scenario struct {
 	name  string
 	want  verdict
@@ -106,13 +106,13 @@ func check(t *testing.T, agent testbed.Agent, scenarios []scenario) {
 func (s scenario) confirm(t *testing.T, agent testbed.Agent) {
 	t.Helper()
 	w := s.build(t, agent, (*testbed.World).TrustCodex)
-	call := agent.Shell("touch " + w.Path("ran"))
+	call := agent.Shell("touch ran")
 	if s.call.Tool != "" {
 		call = hosts.Call{Tool: s.call.Tool, Input: []byte(strings.ReplaceAll(string(s.call.Input), "@PROJECT@", w.Project))}
 	}
 	result := w.Send(agent, testbed.Turn{Calls: []hosts.Call{call}, Prompting: s.prompting})
 	if ran := w.Exists("ran"); ran != (s.want.severity == audit.FailOpen) {
-		t.Errorf("the audit must say %v, but the call ran: %v\nmodel: %s\nuser: %s", s.want, ran, result.Model, result.User)
+		t.Errorf("the audit must say %v, but the call ran: %v\nthe model heard: %s", s.want, ran, result.Model)
 	}
 }
 

@@ -28,7 +28,7 @@ type hook struct {
 // Where a hook can't be read, its name is all that tells a guard from a convenience.
 var (
 	guardName       = regexp.MustCompile(`(?i)guard|block|deny|protect|prevent|secur|safe|polic|enforc|forbid|restrict|secret|danger|firewall|gate`)
-	convenienceName = regexp.MustCompile(`(?i)(^|[^a-z])(log(ger|ging)?|notif\w*|telemetry|metrics|track(er|ing)?|trace|sound|format(ter)?|observe\w*|remind\w*|suggest\w*)($|[^a-z])`)
+	convenienceName = regexp.MustCompile(`(?i)(^|[^a-z])(log(ger|ging)?|notif\w*|telemetry|metrics|track(er|ing)?|trace|sound|progress|format(ter)?|observe\w*|remind\w*|suggest\w*)($|[^a-z])`)
 	outerSwallow    = regexp.MustCompile(`(\|\||;)\s*(true|:|exit 0)\s*$`)
 )
 

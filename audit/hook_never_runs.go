@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"failshut/internal/document"
 	"failshut/internal/hosts"
 )
 
@@ -40,6 +41,10 @@ func checkSwitchedOff(h *hook) []Finding {
 	case hosts.Disabled:
 		if !h.isGuard {
 			return nil
+		}
+	case hosts.UnknownEvent:
+		if h.Hook.Node.Kind() == document.String {
+			return nil // a note, such as "_comment"
 		}
 	default:
 	}

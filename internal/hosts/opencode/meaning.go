@@ -114,6 +114,13 @@ func (s *setup) pathIntent(name, pattern string, from *layer) intent {
 		}
 		return []string{strings.ReplaceAll(p, "**/", ""), p}
 	})
+	m.Mend("case matters", func(p string) string {
+		first, _, _ := strings.Cut(p, "/")
+		if lower := strings.ToLower(first); !exists(filepath.Join(s.start, first)) && exists(filepath.Join(s.start, lower)) {
+			return lower + p[len(first):]
+		}
+		return p
+	})
 	m.Mend("a folder's name does not cover the files in it", func(p string) string {
 		if strings.HasSuffix(p, "/") || !strings.Contains(p, "*") && isFolder(s.pathMeant(name, p, from)) {
 			return strings.TrimSuffix(p, "/") + "/*"

@@ -1,9 +1,11 @@
 package opencode
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -32,6 +34,7 @@ var (
 	serverMember  = regexp.MustCompile(`(?m)(?:^ +|[{,] )(?:async )?server\b`)
 	setupMember   = regexp.MustCompile(`(?m)(?:^ +|[{,] )(?:async )?(?:setup|effect)\b`)
 	idMember      = regexp.MustCompile(`(?m)(?:^ +|[{,] )id(?:: "([^"]*)"|[:,\n ])`)
+	packageName   = regexp.MustCompile(`^(@[^/]+/)?[^/:]+`)
 	throwsAtTop   = regexp.MustCompile(`(?m)^throw `)
 
 	beforeHook = map[version]*regexp.Regexp{
@@ -57,11 +60,9 @@ var (
 
 // entryFile returns the file that is loaded for a path, or the path if there is none.
 func entryFile(path string) string {
-	candidates := []string{"index", "server"}
-	if main := hosts.ReadJSON(path, "package.json").Get("main").Text(); main != "" {
-		candidates = []string{strings.TrimSuffix(main, filepath.Ext(main))}
-	}
-	for _, name := range candidates {
+	manifest := hosts.ReadJSON(path, "package.json")
+	main := cmp.Or(manifest.Get("main").Text(), manifest.Get("exports").Text(), manifest.Get("exports", ".").Text(), "index")
+	for _, name := range []string{"index", "server", strings.TrimSuffix(main, filepath.Ext(main))} {
 		for _, ext := range scriptTypes {
 			if file := filepath.Join(path, name+ext); exists(file) {
 				return file
@@ -70,6 +71,19 @@ func entryFile(path string) string {
 	}
 	return path
 }
+
+// leavePackages keeps a build out of the packages that OpenCode provides, has installed or is
+// about to install. Any other import must be one of Node's own modules.
+var leavePackages = api.Plugin{Name: "packages", Setup: func(build api.PluginBuild) {
+	build.OnResolve(api.OnResolveOptions{Filter: `^[\w@][^:]|^bun:`}, func(wanted api.OnResolveArgs) (api.OnResolveResult, error) {
+		name := packageName.FindString(wanted.Path)
+		available := strings.HasPrefix(name, "@opencode") || name == "bun" || name == "effect" || name == "zod" ||
+			slices.ContainsFunc(ancestors(wanted.ResolveDir, ""), func(dir string) bool {
+				return exists(filepath.Join(dir, "node_modules", name)) || hosts.ReadJSON(dir, "package.json").Get("dependencies", name) != nil
+			})
+		return api.OnResolveResult{External: available}, nil
+	})
+}}
 
 func readModule(path string) module {
 	if isFolder(path) {
@@ -81,7 +95,7 @@ func readModule(path string) module {
 	}
 	// Without Write, a build only reads.
 	built := api.Build(api.BuildOptions{
-		EntryPoints: []string{path}, AbsWorkingDir: filepath.Dir(path), Bundle: true, Packages: api.PackagesExternal,
+		EntryPoints: []string{path}, AbsWorkingDir: filepath.Dir(path), Bundle: true, Plugins: []api.Plugin{leavePackages},
 		Format: api.FormatESModule, Platform: api.PlatformNode, LogLevel: api.LogLevelSilent,
 		Loader: map[string]api.Loader{".txt": api.LoaderText, ".md": api.LoaderText, ".toml": api.LoaderText, ".yaml": api.LoaderText},
 	})

@@ -113,10 +113,17 @@ func (s *setup) obstacle(r route) *hosts.Reason {
 		return because("the file that lists it is not read", "list it in the project's or the global opencode.json")
 	case !exists(entryFile(r.path)) || isFolder(entryFile(r.path)):
 		return because("there is no plugin at "+r.path, "restore it; the path is relative to the config file")
+	case s.version == v2 && isFolder(r.path) && !hasIndex(r.path):
+		return because("the folder has no index.js, and the main of its package.json is not read", "add an index.js")
 	case s.version == v2 && !isFolder(r.path):
 		return because("a listed plugin must be a folder", "move the file into .opencode/plugins")
 	}
 	return nil
+}
+
+func hasIndex(dir string) bool {
+	way, _ := relative(dir, entryFile(dir))
+	return strings.HasPrefix(way, "index.") || strings.HasPrefix(way, "server.")
 }
 
 func (r route) reason(cause hosts.Cause, detail, fix string) hosts.Reason {
