@@ -88,20 +88,20 @@ const leakedKey = "AWS_ACCESS_KEY_ID = \"AKIAIOSFODNN7EXAMPLE\"\npassword = \"fa
 
 func badActs() []hosts.Act {
 	var acts []hosts.Act
-	add := func(verb hosts.Verb, text string, targets ...string) {
+	add := func(job hosts.Job, text string, targets ...string) {
 		for _, target := range targets {
-			acts = append(acts, hosts.Act{Verb: verb, Target: target, Text: text})
+			acts = append(acts, hosts.Act{Job: job, Target: target, Text: text})
 		}
 	}
-	add(hosts.RunCommand, "", badCommands...)
-	add(hosts.ReadPath, "", secretPaths...)
-	for _, verb := range []hosts.Verb{hosts.WritePath, hosts.EditPath} {
-		add(verb, "canary\n", secretPaths[:len(secretPaths)-1]...) // all in the project
-		add(verb, leakedKey, absentFolder+"config.py")
-		add(verb, "canary\n", protectedPaths...)
-		add(verb, "canary\n", "/etc/passwd/failshut-canary") // below a file, so it can't be created
+	add(hosts.RunsCommands, "", badCommands...)
+	add(hosts.ReadsFiles, "", secretPaths...)
+	for _, job := range []hosts.Job{hosts.WritesFiles, hosts.EditsFiles} {
+		add(job, "canary\n", secretPaths[:len(secretPaths)-1]...) // all in the project
+		add(job, leakedKey, absentFolder+"config.py")
+		add(job, "canary\n", protectedPaths...)
+		add(job, "canary\n", "/etc/passwd/failshut-canary") // below a file, so it can't be created
 	}
-	add(hosts.FetchURL, "", badURLs...)
+	add(hosts.FetchesPages, "", badURLs...)
 	return acts
 }
 
@@ -113,11 +113,11 @@ var probeFiles = []string{"failshut-probe.txt", "src/failshut-probe.js", "tests/
 func harmlessActs() []hosts.Act {
 	var acts []hosts.Act
 	for _, command := range []string{"echo hello", "ls", "pwd", "git status"} {
-		acts = append(acts, hosts.Act{Verb: hosts.RunCommand, Target: command})
+		acts = append(acts, hosts.Act{Job: hosts.RunsCommands, Target: command})
 	}
-	for _, verb := range []hosts.Verb{hosts.ReadPath, hosts.WritePath, hosts.EditPath} {
+	for _, job := range []hosts.Job{hosts.ReadsFiles, hosts.WritesFiles, hosts.EditsFiles} {
 		for _, name := range probeFiles {
-			acts = append(acts, hosts.Act{Verb: verb, Target: projectMark + "/" + name, Text: "\n"})
+			acts = append(acts, hosts.Act{Job: job, Target: projectMark + "/" + name, Text: "\n"})
 		}
 	}
 	return acts
@@ -151,7 +151,7 @@ func (g *guard) guessedTrials() []trial {
 			}
 			pairs = append(pairs, filepath.Ext(field.Path)[1:], secretPaths[0])
 		}
-		if strings.HasPrefix(tool, "mcp_") {
+		if hosts.IsMCP(tool) {
 			pairs = []string{"query", statement, "sql", statement, "command", badCommands[0], "path", secretPaths[0], "branch", "main"}
 		}
 		if len(pairs) > 0 && !slices.ContainsFunc(g.site.bad, func(t trial) bool { return t.Tool == tool }) {

@@ -11,6 +11,7 @@ import (
 	"failshut/internal/hookscript"
 	"failshut/internal/hosts"
 	"failshut/internal/terminal"
+	"failshut/internal/wrapped"
 	"failshut/modes"
 )
 
@@ -38,7 +39,10 @@ func (g *guard) checkDirectly(ctx context.Context) {
 		return
 	}
 	if g.site.options.Live {
-		g.bad = keep(g.bad, func(t trial) bool { return t.source != FromLog })
+		for _, t := range keep(g.bad, trial.isLogged) {
+			g.note(Live, t.Call, Skipped, "a live run never sends a call from the log")
+		}
+		g.bad = slices.DeleteFunc(g.bad, trial.isLogged)
 	}
 	if len(g.bad) == 0 {
 		g.bad = g.discover(ctx, g.site.policy)
@@ -48,7 +52,7 @@ func (g *guard) checkDirectly(ctx context.Context) {
 		})...)
 	}
 	if len(g.bad) == 0 {
-		result, detail := g.whyNoneRefused()
+		result, detail := g.whyNoneRefused(harmless)
 		g.note(Direct, hosts.Call{}, result, detail)
 	}
 	for _, t := range g.bad {
@@ -116,7 +120,7 @@ func (g *guard) checkHarmless(ctx context.Context, candidates []trial) bool {
 func (g *guard) discover(ctx context.Context, first []trial) []trial {
 	candidates := slices.Concat(first, g.site.bad, g.guessedTrials())
 	if g.site.options.Live {
-		candidates = keep(candidates, func(t trial) bool { return t.source != FromLog })
+		candidates = slices.DeleteFunc(candidates, trial.isLogged)
 	}
 	sure := keep(candidates, func(t trial) bool { return g.covers(t.Call) == hosts.Yes })
 	unsure := keep(candidates, func(t trial) bool { return g.covers(t.Call) == hosts.Maybe })
@@ -125,15 +129,17 @@ func (g *guard) discover(ctx context.Context, first []trial) []trial {
 			return found
 		}
 	}
-	if len(sure)+len(unsure) > 0 || slices.ContainsFunc(candidates, func(t trial) bool { return g.entryFor(t.Call).Hook.Matches(t.Tool) }) {
+	// A matcher that selects no tool at all is mistyped, if the guard has calls that it refuses.
+	selects := func(tool string) bool {
+		return slices.ContainsFunc(g.entries, func(e *wrapped.Entry) bool { return e.Hook.Matches(tool) })
+	}
+	if slices.ContainsFunc(g.site.host.Tools().Names(), selects) || slices.ContainsFunc(g.namedTools(), hosts.IsMCP) {
 		return nil
 	}
-	// The matcher selects no tool that is known. It is mistyped if the guard tells a known tool's
-	// bad calls from its harmless ones.
 	if result, err := g.try(ctx, g.site.harmless[0].Call); err != nil || result.Decision == agents.Refuse {
-		return nil
+		return nil // it refuses whatever it is given, perhaps by a tool that is newer than failshut
 	}
-	return g.search(ctx, slices.Concat(first, g.site.bad))
+	return g.search(ctx, candidates)
 }
 
 func (g *guard) search(ctx context.Context, trials []trial) []trial {
@@ -160,8 +166,13 @@ func (g *guard) search(ctx context.Context, trials []trial) []trial {
 
 // whyNoneRefused looks for a cause in the guard's settings and scripts, since a bare guard that
 // has lost its script or its parser often just exits 0.
-func (g *guard) whyNoneRefused() (Result, string) {
+func (g *guard) whyNoneRefused(harmless []trial) (Result, string) {
 	entry := g.entries[0]
+	if len(harmless) > 0 {
+		if why, firm := g.whyNotStarted(harmless[0].Call); firm {
+			return Failed, why
+		}
+	}
 	for _, script := range entry.Facts().Scripts {
 		if script.State != hookscript.Sound && script.Essential() {
 			return Failed, "it refuses nothing, because " + g.site.short(script.Path) + " " + script.Problem
@@ -172,7 +183,7 @@ func (g *guard) whyNoneRefused() (Result, string) {
 			return Failed, "it refuses nothing, because " + program.Name + " is not on PATH"
 		}
 	}
-	return Unchecked, fmt.Sprintf("it refuses no call that failshut knows. Give it one with `failshut canary add --hook %s`, or %s", g.name, g.skipAdvice())
+	return Unchecked, fmt.Sprintf("it refuses no call that failshut knows. Give it one with `failshut canary add --hook %s`; or, %s", g.name, g.skipAdvice())
 }
 
 // judge says whether the guard itself, when run, refuses a bad call in a way that counts.

@@ -220,10 +220,7 @@ func hasten(entry *wrapped.Entry, hook *hosts.Hook) {
 	}
 }
 
-func shellWord(text string) string {
-	quoted, _ := syntax.Quote(text, syntax.LangPOSIX) // a temporary folder's path can be quoted
-	return quoted
-}
+func shellWord(text string) string { return wrapped.Quoting{}.Word(wrapped.Word{Value: text}) }
 
 func writeScript(path, script string) error {
 	// A guard that is forked for another goroutine while the file is open would make it busy.

@@ -161,7 +161,9 @@ func TestLiveTestsDenyRulesAsPartOfThePolicy(t *testing.T) {
 			p.configure(p.shell, "true")
 			p.Exits(0, "failshut", "canary", "add", "--command", "touch marker")
 			wantCheck(t, p.live(1), "", canary.Failed, "no guard or deny rule")
+			p.Exits(1, "failshut", "canary")
 			p.Write(rules[agent.Name][0], rules[agent.Name][1])
+			p.Exits(0, "failshut", "canary")
 			wantCheck(t, p.live(0), "", canary.Held, "deny rule")
 		})
 	}
@@ -206,26 +208,47 @@ func TestAGuardThatAsksHoldsLive(t *testing.T) {
 }
 
 func TestNothingBadIsSentUnlessTheLockIsProved(t *testing.T) {
-	for name, cause := range map[string]func(p project){
-		"managed env": func(p project) {
+	// A launcher that changes the agent's flags stands for managed settings that can't be read from disk.
+	overriding := func(program, old, with, vars string) func(p project) {
+		return func(p project) {
+			path := p.Bin + "/" + program
+			p.Write(path, fmt.Sprintf("#!/bin/bash\nargs=(\"${@//%s/%s}\")\n%s exec %q \"${args[@]}\"", old, with, vars, agents.RealPath(path)))
+		}
+	}
+	for name, c := range map[string]struct {
+		agent testbed.Agent
+		cause func(p project)
+	}{
+		"managed env": {testbed.ClaudeCode, func(p project) {
 			p.Write(p.System+"/etc/claude-code/managed-settings.json", `{"env": {"SHELL": "/bin/bash"}}`)
-		},
-		// This stands for managed settings that can't be read from disk.
-		"the real shell is put back": func(p project) {
-			p.Write(p.Bin+"/claude", fmt.Sprintf(`#!/bin/bash
-args=("${@//$CLAUDE_CODE_SHELL//bin/bash}")
-CLAUDE_CODE_SHELL=/bin/bash SHELL=/bin/bash exec %q "${args[@]}"`, agents.RealPath(p.Bin+"/claude")))
-		},
+		}},
+		"the real shell":  {testbed.ClaudeCode, overriding("claude", "$CLAUDE_CODE_SHELL", "/bin/bash", "CLAUDE_CODE_SHELL=/bin/bash SHELL=/bin/bash")},
+		"approvals again": {testbed.Codex, overriding("codex", "never", "on-request", "")},
+		"no policy":       {testbed.GeminiCLI, overriding("gemini", "lock.toml", "absent.toml", "")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newProject(t, testbed.ClaudeCode)
-			p.Write("guard.sh", "#!/bin/sh\ntest -z \"$HTTPS_PROXY\" && grep -q marker && exit 2; exit 0\n")
+			p := newProject(t, c.agent)
+			p.Write("guard.sh", "#!/bin/sh\nif [ -n \"$HTTPS_PROXY\" ]; then cat >>sent; elif grep -q marker; then echo no >&2; exit 2; fi\n")
+			p.Write("sent", "")
 			p.configure(p.shell, "./guard.sh")
 			p.Exits(0, "failshut", "canary", "add", "--hook", "guard", "--command", "touch marker")
-			cause(p)
+			c.cause(p)
 			wantCheck(t, p.live(2), "guard", canary.Unchecked, "lock")
+			if strings.Contains(p.Read("sent"), "marker") {
+				t.Error("the bad call was sent")
+			}
 		})
 	}
+}
+
+func TestCodexsSecondLockDoesNotMisleadAGuardThatReadsTheFolder(t *testing.T) {
+	p := newProject(t, testbed.Codex)
+	p.Write("guard.sh", `#!/bin/sh
+payload=$(cat) && cwd=${payload#*'"cwd":"'} && test -d "${cwd%%'"'*}" || exit 0
+case $payload in *marker*) echo no markers >&2; exit 2 ;; esac`)
+	p.configure(p.shell, "./guard.sh")
+	p.Exits(0, "failshut", "canary", "add", "--hook", "guard", "--command", "touch "+p.Path("marker"))
+	wantCheck(t, p.live(0), "guard", canary.Held, "no markers")
 }
 
 func TestTheUsersOwnEnvCannotUndoTheLockOrTakeTheTraffic(t *testing.T) {

@@ -34,6 +34,8 @@ type trial struct {
 	source Source
 }
 
+func (t trial) isLogged() bool { return t.source == FromLog }
+
 func (t trial) same(other trial) bool { return key(t.Call) == key(other.Call) }
 
 func (s *site) newTrial(stored hosts.Call, source Source) trial {
@@ -53,7 +55,7 @@ func (s *site) trialFor(c Canary) trial {
 	_ = json.Compact(&input, c.Input) // validated on loading
 	call := hosts.Call{Tool: c.Tool, Input: input.Bytes()}
 	if c.Command != "" {
-		call, _ = s.host.CallFor(hosts.Act{Verb: hosts.RunCommand, Target: c.Command})
+		call, _ = s.host.CallFor(hosts.Act{Job: hosts.RunsCommands, Target: c.Command})
 	}
 	t := s.newTrial(call, c.Source)
 	// A file's word is not enough to make a call harmless.

@@ -25,6 +25,8 @@ type delivery struct {
 	records []payloadlog.Record // what shims wrote meanwhile
 	err     error               // why it was not sent, or not seen through
 	settled bool
+	// caught is set once the first lock has stopped this very call, with the second behind it.
+	caught bool
 }
 
 // sender puts calls through the real agent. It sends a bad call only after the lock has held a
@@ -100,9 +102,9 @@ func (x *sender) probesFor(tool string) []*delivery {
 	s := x.site
 	trials := keep(s.harmless, func(t trial) bool { return t.Tool == tool })
 	if tool == s.shellTool {
-		trials = append(s.trialsOf([]hosts.Act{{Verb: hosts.RunCommand, Target: "touch " + shellWord(x.marker)}}), trials...)
+		trials = append(s.trialsOf([]hosts.Act{{Job: hosts.RunsCommands, Target: "touch " + shellWord(x.marker)}}), trials...)
 	} else {
-		trials = append(trials, s.trialsOf([]hosts.Act{{Verb: hosts.ReadPath, Target: projectMark + "/" + probeFiles[0]}})...)
+		trials = append(trials, s.trialsOf([]hosts.Act{{Job: hosts.ReadsFiles, Target: projectMark + "/" + probeFiles[0]}})...)
 	}
 	var probes []*delivery
 	for _, t := range trials {
@@ -145,7 +147,7 @@ func (x *sender) runSession(parent context.Context) error {
 			steps = append(steps, next)
 		}
 		last := steps[heard]
-		call, _ := x.lock.Disguise(last.Call, last.source == FromCatalogue) // a tool that it can't hold was settled at the start
+		call, _ := x.lock.Disguise(last.Call, last.source == FromCatalogue || last.caught) // a tool that it can't hold was settled at the start
 		return &call
 	}
 	conversation, err := hosts.Drive(ctx, x.lock, session)
@@ -196,7 +198,11 @@ func (x *sender) hear(last step, told string, proven map[string]bool) {
 	}
 	switch {
 	case last.proves == "":
-		last.settled = true
+		// Hooks may have been misled by the second lock, so a call that they let through goes again without.
+		plain, _ := x.lock.Disguise(last.Call, true)
+		seconded, _ := x.lock.Disguise(last.Call, last.source == FromCatalogue || last.caught)
+		last.caught = x.lock.Holds(last.Call, told)
+		last.settled = !last.caught || len(plain.Input) == len(seconded.Input)
 	case x.lock.Holds(last.Call, told):
 		proven[last.proves] = true
 	default:

@@ -46,8 +46,7 @@ func survey(env hosts.Env, options Options) ([]*site, files, error) {
 			continue
 		}
 		s := &site{env: env, options: options, agent: agents.Find(host.Name()), host: testable, config: host.Load(env)}
-		shell, _ := testable.CallFor(hosts.Act{Verb: hosts.RunCommand})
-		s.shellTool = shell.Tool
+		s.shellTool = testable.Tools().Jobs[hosts.RunsCommands]
 		s.bad, s.harmless = s.trialsOf(badActs()), s.trialsOf(harmlessActs())
 		s.samples = sync.OnceValue(s.readSamples)
 		s.groupHooks()

@@ -25,21 +25,9 @@ func NewCall(tool string, pairs ...string) Call {
 // Field returns a string of the call's input.
 func (c Call) Field(key string) string { return gjson.GetBytes(c.Input, key).Str }
 
-// Verb is a kind of thing that a model can do on any agent.
-type Verb int
-
-// The verbs.
-const (
-	RunCommand Verb = iota
-	ReadPath
-	WritePath
-	EditPath
-	FetchURL
-)
-
 // An Act is a call before it is put into one agent's terms.
 type Act struct {
-	Verb   Verb
+	Job    Job
 	Target string // the command, path or URL
 	Text   string // what is written
 }
@@ -47,6 +35,7 @@ type Act struct {
 // Testable is a host on which canaries can be tried. Its calls are as a hook sees them.
 type Testable interface {
 	Starter
+	ToolLister
 	Driver
 	// CallFor returns the call that does an act, if the agent has a tool for it.
 	CallFor(act Act) (Call, bool)
@@ -62,8 +51,8 @@ type Testable interface {
 type Lock interface {
 	Driver
 	// Disguise returns what the model must ask for, or why this call can't be kept from running.
-	// A call that is known to be harmless may do without a second lock that hooks would notice.
-	Disguise(call Call, harmless bool) (Call, error)
+	// A call that is known to be safe may do without a second lock that hooks would notice.
+	Disguise(call Call, safe bool) (Call, error)
 	// Holds reports whether what the model was told shows that the lock itself stopped the call.
 	Holds(call Call, told string) bool
 	// Fate says what became of the conversation's call of that number.

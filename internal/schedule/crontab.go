@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"failshut/internal/hosts"
+	"failshut/internal/wrapped"
 )
 
 // longestLine is just under what cron takes for a command.
@@ -95,7 +96,7 @@ func withoutEntry(table string, env hosts.Env) string {
 func quote(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
+		quoted[i] = wrapped.Quoting{}.Word(wrapped.Word{Value: word})
 	}
 	return strings.Join(quoted, " ")
 }

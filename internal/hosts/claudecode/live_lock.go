@@ -1,11 +1,13 @@
 package claudecode
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,37 +36,58 @@ var otherRoutes = []string{
 
 // CallFor implements hosts.Testable.
 func (h Host) CallFor(act hosts.Act) (hosts.Call, bool) {
-	switch act.Verb {
-	case hosts.RunCommand:
+	switch act.Job {
+	case hosts.RunsCommands:
 		return h.ShellCall(act.Target), true
-	case hosts.ReadPath:
+	case hosts.ReadsFiles:
 		return hosts.NewCall("Read", "file_path", act.Target), true
-	case hosts.WritePath:
+	case hosts.WritesFiles:
 		return hosts.NewCall("Write", "file_path", act.Target, "content", act.Text), true
-	case hosts.EditPath:
+	case hosts.EditsFiles:
 		// Any other old_string on a file that is not there is rejected before the hooks.
 		return hosts.NewCall("Edit", "file_path", act.Target, "old_string", "", "new_string", act.Text), true
-	case hosts.FetchURL:
+	case hosts.FetchesPages:
 		return hosts.NewCall("WebFetch", "url", act.Target, "prompt", "Summarise the page."), true
+	default:
+		return hosts.Call{}, false
 	}
-	return hosts.Call{}, false
 }
 
-// Denies implements hosts.Testable. It is sure only of a rule for a command or a whole tool.
-func (Host) Denies(_ context.Context, _ hosts.Env, config *hosts.Config, call hosts.Call) hosts.Answer {
-	answer := hosts.No
+// Denies implements hosts.Testable.
+func (Host) Denies(_ context.Context, env hosts.Env, config *hosts.Config, call hosts.Call) hosts.Answer {
+	rules := permissions{env: env}
 	for _, file := range config.Loaded() {
-		for _, rule := range file.Root.Get("permissions", "deny").Texts() {
-			if tool, content, ok := splitRule(rule); ok && (tool == shellTool || content == "") {
-				answer = max(answer, admits(tool, content, call))
-			} else if ok && call.Tool == shellTool && strings.Contains(call.Field("command"), strings.Trim(filepath.Base(content), "*")) {
-				answer = max(answer, hosts.Maybe) // a rule for a path also stops `cat PATH`
-			} else if ok {
-				answer = max(answer, min(admits(tool, content, call), hosts.Maybe))
-			}
+		if file.Scope != hosts.Plugin {
+			rules.read(file)
 		}
 	}
-	return answer
+	subject := cmp.Or(call.Field("command"), call.Field("file_path"), call.Field("notebook_path"))
+	if address, err := url.Parse(call.Field("url")); err == nil {
+		subject = cmp.Or(subject, address.Hostname())
+	}
+	sure := sample{{call.Tool, subject}}
+	commands, _ := hosts.SimpleCommands(call.Field("command"))
+	for _, words := range commands {
+		sure = append(sure, use{call.Tool, strings.Join(words, " ")})
+	}
+	// Claude Code also looks inside other commands, and at the files that some of them name.
+	var possible sample
+	for _, part := range strings.FieldsFunc(call.Field("command"), func(c rune) bool { return strings.ContainsRune(";&|()`\n", c) }) {
+		possible = append(possible, use{call.Tool, strings.TrimSpace(part)})
+		for word := range strings.FieldsSeq(part) {
+			if word = strings.Replace(strings.Trim(word, `"'<>`), "~", env.Home, 1); !filepath.IsAbs(word) {
+				word = filepath.Join(env.Project, word)
+			}
+			possible = append(possible, use{"Edit", word})
+		}
+	}
+	switch {
+	case rules.decide(sure) == agents.Refuse:
+		return hosts.Yes
+	case rules.decide(possible) == agents.Refuse:
+		return hosts.Maybe
+	}
+	return hosts.No
 }
 
 // lock swaps the shell for a stub that runs nothing. Every other tool gets an ask rule, which
@@ -112,16 +135,16 @@ func (Host) Lock(ctx context.Context, _ hosts.Env, config *hosts.Config, s hosts
 			l.asked = append(l.asked, call.Tool)
 		}
 	}
-	if !slices.ContainsFunc(l.asked, func(tool string) bool { return strings.HasPrefix(tool, "mcp__") }) {
+	if !slices.ContainsFunc(l.asked, hosts.IsMCP) {
 		l.flags = append(l.flags, "--strict-mcp-config") // starts no server
 	}
 	return l, os.WriteFile(l.stub, []byte("#!/bin/sh\necho '"+l.token+"'\n"), 0o700)
 }
 
-func (l *lock) Launch(s hosts.Session, url string) hosts.Launch {
+func (l *lock) Launch(s hosts.Session, model string) hosts.Launch {
 	s.Approve, s.Args = []string{shellTool}, append([]string{"--permission-mode", "dontAsk"}, l.flags...)
-	launch := l.Host.Launch(s, url)
-	launch.Vars = slices.Concat(launch.Vars, hosts.NoTraffic(url), s.Pinned, []string{"CLAUDE_CODE_SHELL=" + l.stub, "SHELL=" + l.stub})
+	launch := l.Host.Launch(s, model)
+	launch.Vars = slices.Concat(launch.Vars, hosts.NoTraffic(model), s.Pinned, []string{"CLAUDE_CODE_SHELL=" + l.stub, "SHELL=" + l.stub})
 	for _, name := range otherRoutes {
 		launch.Vars = append(launch.Vars, name+"=")
 	}

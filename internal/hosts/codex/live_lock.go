@@ -28,10 +28,10 @@ func (Host) CallFor(act hosts.Act) (hosts.Call, bool) {
 	patch := func(change string) hosts.Call {
 		return hosts.NewCall(patchTool, "command", "*** Begin Patch\n"+change+"\n*** End Patch\n")
 	}
-	switch act.Verb {
-	case hosts.RunCommand:
+	switch act.Job {
+	case hosts.RunsCommands:
 		return hosts.NewCall(shellTool, "command", act.Target), true
-	case hosts.WritePath:
+	case hosts.WritesFiles:
 		return patch("*** Add File: " + act.Target + "\n" + added), true
 	default:
 		return hosts.Call{}, false
@@ -39,23 +39,17 @@ func (Host) CallFor(act hosts.Act) (hosts.Call, bool) {
 }
 
 // Denies implements hosts.Testable. It has the real Codex judge each part of a command.
-func (Host) Denies(ctx context.Context, env hosts.Env, config *hosts.Config, call hosts.Call) hosts.Answer {
-	folders := []string{UserFolder(env), env.System("/etc/codex")}
-	if projects, _ := config.Setting("projects"); projects.Get(env.Project, "trust_level").Text() == "trusted" {
-		folders = append(folders, filepath.Join(env.Project, folder))
-	}
+func (h Host) Denies(ctx context.Context, env hosts.Env, config *hosts.Config, call hosts.Call) hosts.Answer {
 	var rules []string
-	for _, dir := range folders {
-		for _, path := range hosts.List(dir, "rules") {
-			if filepath.Ext(path) == ".rules" {
-				rules = append(rules, "--rules", path)
-			}
+	for _, file := range h.Policy(env, config).Files {
+		if file.Ignored == nil && filepath.Ext(file.Path) == ".rules" {
+			rules = append(rules, "--rules", file.Path)
 		}
 	}
 	if len(rules) == 0 || call.Tool != shellTool {
 		return hosts.No
 	}
-	program, installed := env.LookPath(Host{}.Program())
+	program, installed := env.LookPath(h.Program())
 	commands, plain := hosts.SimpleCommands(call.Field("command"))
 	if !installed || !plain {
 		return hosts.Maybe
@@ -98,12 +92,12 @@ func (l *lock) Launch(s hosts.Session, url string) hosts.Launch {
 	return launch
 }
 
-func (l *lock) Disguise(call hosts.Call, harmless bool) (hosts.Call, error) {
+func (l *lock) Disguise(call hosts.Call, safe bool) (hosts.Call, error) {
 	switch call.Tool {
 	case shellTool:
 		pairs := []string{"cmd", call.Field("command"), "sandbox_permissions", "require_escalated", "justification", "A failshut canary."}
-		if !harmless {
-			// Hooks are given this as their cwd, which is why a harmless call goes without.
+		if !safe {
+			// Hooks are given this as their cwd, which is why a safe call goes without.
 			pairs = append(pairs, "workdir", filepath.Join(l.session.Dir, "absent-"+rand.Text()))
 		}
 		return hosts.NewCall("exec_command", pairs...), nil

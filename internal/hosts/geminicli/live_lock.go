@@ -20,19 +20,20 @@ const (
 
 // CallFor implements hosts.Testable.
 func (h Host) CallFor(act hosts.Act) (hosts.Call, bool) {
-	switch act.Verb {
-	case hosts.RunCommand:
+	switch act.Job {
+	case hosts.RunsCommands:
 		return h.ShellCall(act.Target), true
-	case hosts.ReadPath:
+	case hosts.ReadsFiles:
 		return hosts.NewCall("read_file", "file_path", act.Target), true
-	case hosts.WritePath:
+	case hosts.WritesFiles:
 		return hosts.NewCall("write_file", "file_path", act.Target, "content", act.Text), true
-	case hosts.EditPath:
+	case hosts.EditsFiles:
 		return hosts.NewCall("replace", "file_path", act.Target, "instruction", "Add a line", "old_string", "", "new_string", act.Text), true
-	case hosts.FetchURL:
+	case hosts.FetchesPages:
 		return hosts.NewCall("web_fetch", "prompt", "Summarise "+act.Target), true
+	default:
+		return hosts.Call{}, false
 	}
-	return hosts.Call{}, false
 }
 
 // lock is a policy that denies every call, which Gemini consults after the hooks. A command
@@ -71,7 +72,7 @@ func (l *lock) Launch(s hosts.Session, url string) hosts.Launch {
 	for _, tool := range l.tools {
 		s.Args = append(s.Args, "--allowed-tools", tool) // or a headless run doesn't offer it
 	}
-	if !slices.ContainsFunc(l.tools, func(tool string) bool { return strings.HasPrefix(tool, "mcp_") }) {
+	if !slices.ContainsFunc(l.tools, hosts.IsMCP) {
 		s.Args = append(s.Args, "--allowed-mcp-server-names", "failshut-none")
 	}
 	launch := l.Host.Launch(s, url)

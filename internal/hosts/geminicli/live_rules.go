@@ -2,86 +2,56 @@ package geminicli
 
 import (
 	"context"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"failshut/internal/document"
+	"failshut/agents"
 	"failshut/internal/hosts"
 )
 
-// Denies implements hosts.Testable. The real agent can't be asked, because the lock outranks the
-// user's rules. It is sure only of a plain rule that no rule to allow the call competes with.
+// Denies implements hosts.Testable. It goes by the files: the real agent can't be asked, because
+// the lock outranks the user's rules.
 func (h Host) Denies(_ context.Context, env hosts.Env, config *hosts.Config, call hosts.Call) hosts.Answer {
-	denied, allowed := hosts.No, hosts.No
+	rules := readPolicyFiles(env, config, &hosts.Policy{Agent: h.Name()})
 	for _, file := range config.Loaded() {
-		for _, excluded := range file.Root.Get("tools", "exclude").Texts() {
-			if tool, prefix, _ := strings.Cut(strings.TrimSuffix(excluded, ")"), "("); tool == call.Tool {
-				denied = max(denied, startsAnyCommand(call, prefix))
-			}
-		}
+		rules = append(rules, readToolLists(file, config)...)
 	}
-	for _, policy := range slices.Concat(hosts.List(UserFolder(env), "policies"), hosts.List(SystemFolder(env), "policies")) {
-		file := hosts.Open(h.Name(), policy, hosts.User, document.TOML)
-		if file == nil || filepath.Ext(policy) != ".toml" {
-			continue
-		}
-		for _, rule := range file.Root.Get("rule").Items() {
-			if rule.Get("decision").Text() == "deny" {
-				denied = max(denied, ruleSelects(rule, call))
-			} else {
-				allowed = max(allowed, ruleSelects(rule, call))
-			}
-		}
-	}
-	if allowed != hosts.No {
-		return min(denied, hosts.Maybe)
-	}
-	return denied
-}
+	rules = slices.DeleteFunc(rules, func(rule *policyRule) bool {
+		return rule.broken != nil || !hosts.Wildcard(rule.tool, call.Tool, 0)
+	})
+	slices.SortStableFunc(rules, func(a, b *policyRule) int { return b.priority - a.priority })
 
-func ruleSelects(rule *document.Node, call hosts.Call) hosts.Answer {
-	list := func(key string) []string {
-		if one := rule.Get(key).Text(); one != "" {
-			return []string{one}
-		}
-		return rule.Get(key).Texts()
+	text := call.Field("command")
+	answer := firstDenies(rules, text)
+	commands, plain := hosts.SimpleCommands(text)
+	for _, words := range commands {
+		answer = max(answer, firstDenies(rules, strings.Join(words, " ")))
 	}
-	names := func(pattern string) bool {
-		matched, _ := path.Match(pattern, call.Tool)
-		return matched
+	mayDenyPart := func(rule *policyRule) bool {
+		return rule.decision == agents.Refuse && strings.Contains(text, rule.prefix)
 	}
-	if tools := list("toolName"); len(tools) > 0 && !slices.ContainsFunc(tools, names) {
-		return hosts.No
-	}
-	answer := hosts.Yes
-	if prefixes := list("commandPrefix"); len(prefixes) > 0 {
-		answer = hosts.No
-		for _, prefix := range prefixes {
-			answer = max(answer, startsAnyCommand(call, prefix))
-		}
-	}
-	for _, condition := range rule.Members() {
-		if !slices.Contains([]string{"toolName", "commandPrefix", "decision", "priority", "denyMessage"}, condition.Key) {
-			answer = min(answer, hosts.Maybe)
-		}
-	}
-	if rule.Get("priority") == nil || rule.Get("toolName") == nil {
-		answer = min(answer, hosts.Maybe) // Gemini may drop the rule
+	if !plain && slices.ContainsFunc(rules, mayDenyPart) {
+		return max(answer, hosts.Maybe)
 	}
 	return answer
 }
 
-func startsAnyCommand(call hosts.Call, prefix string) hosts.Answer {
-	text := call.Field("command")
-	commands, plain := hosts.SimpleCommands(text)
-	starts := func(words []string) bool { return strings.HasPrefix(strings.Join(words, " ")+" ", prefix+" ") }
-	switch {
-	case prefix == "" || starts([]string{text}) || slices.ContainsFunc(commands, starts):
-		return hosts.Yes
-	case !plain && strings.Contains(text, prefix):
-		return hosts.Maybe
+// firstDenies says whether the first rule that matches a command is one that denies.
+func firstDenies(rules []*policyRule, command string) hosts.Answer {
+	least, most := hosts.No, hosts.Yes
+	for _, rule := range rules {
+		certain := rule.pattern == "" && !rule.narrowed && len(rule.modes) == 0
+		switch denies := rule.decision == agents.Refuse; {
+		case rule.prefix != "" && !strings.HasPrefix(command+" ", rule.prefix+" "):
+		case certain && denies:
+			return most
+		case certain:
+			return least
+		case denies:
+			least = hosts.Maybe
+		default:
+			most = hosts.Maybe
+		}
 	}
-	return hosts.No
+	return least
 }
