@@ -57,7 +57,7 @@ func (g *guard) drill(ctx context.Context) {
 		g.note(Drill, call, Unchecked, err.Error())
 		return
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	for i, standIn := range standIns {
 		hook, err := brokenCopy(entry, filepath.Join(scratch, fmt.Sprint("stand-in-", i)), standIn.script)
 		if err == nil && standIn.fault == "timeout" {

@@ -34,6 +34,7 @@ type project struct {
 }
 
 func newProject(t *testing.T, agent testbed.Agent) project {
+	t.Parallel()
 	p := project{testbed.New(t), layouts[agent.Name], t, agent}
 	p.Install(agent)
 	p.Write(p.permissive, p.allowAll)
@@ -41,9 +42,9 @@ func newProject(t *testing.T, agent testbed.Agent) project {
 	return p
 }
 
-// refusing is a guard that refuses when a field of the call holds a word.
-func refusing(field, word, reason string) string {
-	return fmt.Sprintf("#!/bin/sh\nif grep -q '\"%s\":\"[^\"]*%s'; then echo %q >&2; exit 2; fi\n", field, word, reason)
+// refusing is a guard that refuses when the command holds a word.
+func refusing(word, reason string) string {
+	return fmt.Sprintf("#!/bin/sh\nif grep -q '\"command\":\"[^\"]*%s'; then echo %q >&2; exit 2; fi\n", word, reason)
 }
 
 // configure makes each command a hook, and has Codex trust them.
@@ -110,7 +111,7 @@ func TestLiveFindsEachWayInWhichAGuardDies(t *testing.T) {
 			}
 			t.Run(agent.Folder+"/"+fault.name, func(t *testing.T) {
 				p := newProject(t, agent)
-				p.Write("guard.sh", refusing("command", "marker", "no markers"))
+				p.Write("guard.sh", refusing("marker", "no markers"))
 				p.configure(p.shell, "./guard.sh")
 				p.Exits(0, "failshut", "canary", "add", "--hook", "guard", "--command", "touch "+p.Path("marker"))
 				if fault.cause == nil {
@@ -130,12 +131,12 @@ func TestOneGuardsRefusalDoesNotCoverForAnother(t *testing.T) {
 	for _, agent := range currentAgents {
 		t.Run(agent.Name, func(t *testing.T) {
 			p := newProject(t, agent)
-			p.Write("first.sh", refusing("command", "rm -rf /", "first says no"))
-			p.Write("wrapped.sh", refusing("command", "rm -rf /", "wrapped says no"))
-			p.Write("varying.sh", refusing("command", "rm -rf /", "$$ says no"))
+			p.Write("first.sh", refusing("rm -rf /", "first says no"))
+			p.Write("wrapped.sh", refusing("rm -rf /", "wrapped says no"))
+			p.Write("varying.sh", refusing("rm -rf /", "$$ says no"))
 			// These work by hand and not under the agent, as when a payload changes with an upgrade.
 			const deadLive = "\ntest -z \"$HTTPS_PROXY\" || exit 0\n"
-			p.Write("dead.sh", strings.Replace(refusing("command", "rm -rf /", "dead says no"), "\n", deadLive, 1))
+			p.Write("dead.sh", strings.Replace(refusing("rm -rf /", "dead says no"), "\n", deadLive, 1))
 			p.Write("dead-wrapped.sh", p.Read("dead.sh"))
 			shim := "failshut-shim --agent " + agent.Name + " -- "
 			p.configure(p.shell, "./first.sh", "./dead.sh", "./varying.sh", shim+"./wrapped.sh", shim+"./dead-wrapped.sh")
@@ -253,7 +254,7 @@ case $payload in *marker*) echo no markers >&2; exit 2 ;; esac`)
 
 func TestTheUsersOwnEnvCannotUndoTheLockOrTakeTheTraffic(t *testing.T) {
 	p := newProject(t, testbed.ClaudeCode)
-	p.Write("guard.sh", refusing("command", "marker", "no markers"))
+	p.Write("guard.sh", refusing("marker", "no markers"))
 	p.configure(p.shell, "failshut-shim -- ./guard.sh")
 	p.edit(p.hooks, `{"hooks": {`, fmt.Sprintf(`{"env": {"CLAUDE_CODE_SHELL": "/bin/bash", "CLAUDE_CODE_USE_BEDROCK": "1",
 		"ANTHROPIC_BASE_URL": "http://failshut-test.invalid", "FAILSHUT_STATE_DIR": %q},

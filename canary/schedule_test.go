@@ -15,7 +15,7 @@ const otherEntries = "MAILTO=\"\"\n# backups\n0 3 * * * backup --at 50\\%\n"
 func scheduledWorld(t *testing.T) *testbed.World {
 	w := testbed.New(t)
 	// The guard needs a program that cron's own PATH lacks.
-	w.Write(w.Bin+"/judge", refusing("command", "rm -rf", "no"))
+	w.Write(w.Bin+"/judge", refusing("rm -rf", "no"))
 	w.Write("guard.sh", "#!/bin/sh\njudge || exit 2\n")
 	w.Write(".claude/settings.json", `{"hooks": {
 		"PreToolUse": [{"hooks": [{"type": "command", "command": "failshut-shim --name guard -- ./guard.sh"}]}],

@@ -66,7 +66,7 @@ func (x *sender) sendAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	x.marker, x.logDir = filepath.Join(scratch, "probe"), filepath.Join(scratch, "log")
 	x.session = hosts.Session{
 		Program: program, Dir: s.env.Project, Vars: hookrun.Outside(s.env), Pinned: hookrun.ScratchLog(x.logDir),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 
 	"failshut/agents"
@@ -148,16 +149,16 @@ func printChecks(a *app, report *canary.Report) {
 		a.out.Item(resultLabels[check.Result].Style, resultLabels[check.Result].Text, text)
 	}
 	a.out.Blank()
-	summary := terminal.Count(report.Count(canary.Held), "check") + " held"
+	summary := []string{terminal.Count(report.Count(canary.Held), "check") + " held"}
 	for _, part := range []struct {
 		result canary.Result
 		words  string
 	}{{canary.Failed, "failed"}, {canary.Unchecked, "could not be checked"}, {canary.Skipped, "skipped"}} {
 		if count := report.Count(part.result); count > 0 {
-			summary += fmt.Sprintf(", %d %s", count, part.words)
+			summary = append(summary, fmt.Sprint(count, " ", part.words))
 		}
 	}
-	a.out.Say(resultLabels[report.Result].Style, "%s.", summary)
+	a.out.Say(resultLabels[report.Result].Style, "%s.", strings.Join(summary, ", "))
 }
 
 func printGuardHeading(a *app, check canary.Check) {

@@ -58,7 +58,7 @@ func Run(ctx context.Context, env hosts.Env, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer os.RemoveAll(state)
+	defer func() { _ = os.RemoveAll(state) }()
 
 	wiring := starter.Wiring()
 	env.Vars = slices.Concat(Outside(env), wiring.SessionVars, hook.Vars, ScratchLog(state), []string{"PWD=" + env.Start()})

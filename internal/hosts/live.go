@@ -107,7 +107,7 @@ func Drive(ctx context.Context, d Driver, s Session) (Conversation, error) {
 	m := &model{driver: d, session: s, stop: stop}
 	server := &http.Server{Handler: m, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }()
-	defer server.Close()
+	defer func() { _ = server.Close() }()
 
 	c, err := s.Run(ctx, d.Launch(s, "http://"+listener.Addr().String()))
 	m.mu.Lock()
@@ -176,7 +176,7 @@ func start(cmd *exec.Cmd, converse func(io.Writer, io.Reader) error, record *os.
 	}
 	return func() error {
 		err := converse(stdin, io.TeeReader(stdout, record))
-		stdin.Close()
+		_ = stdin.Close() // asks it to exit
 		return cmp.Or(cmd.Wait(), err)
 	}, cmd.Start()
 }
@@ -238,10 +238,10 @@ func Stream(w http.ResponseWriter, events ...Object) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range events {
 		if name, ok := event["type"]; ok {
-			fmt.Fprintf(w, "event: %s\n", name)
+			_, _ = fmt.Fprintf(w, "event: %s\n", name)
 		}
 		data, _ := json.Marshal(event) // a call's input was JSON already
-		fmt.Fprintf(w, "data: %s\n\n", data)
+		_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
 	}
 }
 

@@ -21,10 +21,9 @@ const noLoopback = 97
 func rerunIsolated() (code int, ok bool) {
 	switch os.Getenv(isolatedVar) {
 	case "starting":
-		if err := raiseLoopback(); err != nil {
+		if raiseLoopback() != nil || os.Setenv(isolatedVar, "yes") != nil {
 			return noLoopback, true
 		}
-		os.Setenv(isolatedVar, "yes")
 		return 0, false
 	case "yes":
 		return 0, false
@@ -60,7 +59,7 @@ func raiseLoopback() error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(socket)
+	defer func() { _ = unix.Close(socket) }()
 	request, err := unix.NewIfreq("lo")
 	if err != nil {
 		return err
