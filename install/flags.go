@@ -158,15 +158,26 @@ func isCommand(entry *wrapped.Entry, script hookscript.Script) bool {
 func (w wrapper) mustExist(entry *wrapped.Entry, script hookscript.Script) bool {
 	present := script.State != hookscript.Absent && script.State != hookscript.UnsetVariable && script.State != hookscript.SplitAtSpace
 	switch {
-	case script.Fallback:
-		return false
 	case !script.Essential() && entry.Hook.File.Scope != hosts.Project && entry.Hook.File.Scope != hosts.Local &&
 		(script.Relative || !fixedPath.MatchString(wordFor(entry, script).Value)):
 		return false // the hook serves every project, and the others may lack this one's script
 	case script.Nested && (script.Sourced || !script.IfExists):
 		return false // its loss makes a noise, and a flag would outlive the next tidying of the script
+	case script.Fallback:
+		return isAnchor(entry.Facts().Scripts, script) && !w.git.ignores(script.Path)
 	case script.IfExists:
 		return present && script.State != hookscript.Empty && !w.git.ignores(script.Path)
 	}
 	return present || script.Essential()
+}
+
+// isAnchor picks the last resort among relative scripts of which any one will do. Listing it lets
+// the shim find the project's root after a cd, which would otherwise lose them all.
+func isAnchor(scripts []hookscript.Script, script hookscript.Script) bool {
+	for _, other := range slices.Backward(scripts) {
+		if other.Relative && !other.Nested && other.State == hookscript.Sound {
+			return other.Path == script.Path
+		}
+	}
+	return false
 }

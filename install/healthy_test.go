@@ -83,7 +83,7 @@ func healthyCommand(projectVar string) *rapid.Generator[string] {
 	forms := []string{
 		"%[1]s", "%[1]s", "%[1]s", "%s && %s", "%s; %s", "%s\n%s", "%[1]s | cat", "cat | %[1]s", "%[1]s 2>/dev/null", "%[1]s 2>&1",
 		"%[1]s # it's a comment", "# first\n%[1]s\n", "(%[1]s)", "{ %[1]s; }", "if true; then %s; else %s; fi", "%[1]s || true",
-		"%[1]s; exit 0", "%[1]s <<'EOF'\n$it's\nEOF", "%[1]s \\\n  more", "%[1]s >/dev/null && hooks/refuse.sh",
+		"%s || %s", "%[1]s; exit 0", "%[1]s <<'EOF'\n$it's\nEOF", "%[1]s \\\n  more", "%[1]s >/dev/null && hooks/refuse.sh",
 	}
 	return rapid.Custom(func(t *rapid.T) string {
 		return fmt.Sprintf(rapid.SampledFrom(forms).Draw(t, "form"), simple.Draw(t, "first"), simple.Draw(t, "second"))

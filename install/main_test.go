@@ -53,10 +53,10 @@ func wrap(t testing.TB, w *testbed.World, options install.Options) *install.Plan
 	return apply(t, plan, err)
 }
 
-func unwrap(t testing.TB, w *testbed.World) *install.Plan {
+func unwrap(t testing.TB, w *testbed.World) {
 	t.Helper()
 	plan, err := install.Unwrap(w.Env(), install.Selection{})
-	return apply(t, plan, err)
+	apply(t, plan, err)
 }
 
 func apply(t testing.TB, plan *install.Plan, err error) *install.Plan {

@@ -123,7 +123,8 @@ func (p *Plan) noteSetting(row *Row) {
 	case row.command.RunBare:
 		p.note(Caution, "%s is not installed here, so hooks run unwrapped until it is.", shim.Value)
 	default:
-		p.note(Broken, "%s is not installed here. Until it is, guards refuse every call and other hooks do not run.", shim.Value)
+		p.note(Broken, "%s is not installed here, so guards refuse every call and other hooks do not run. "+
+			"Install it, or wrap again with --shim PATH.", shim.Value)
 	}
 	if entry.Timeout() < 100*time.Millisecond {
 		p.note(Caution, "%s gives %s only %v, which is too short to answer in. Check the unit of its timeout, then wrap again.",

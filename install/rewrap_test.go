@@ -225,3 +225,13 @@ func TestAnAsyncHookWithNoTimeoutIsNotCutShort(t *testing.T) {
 		t.Errorf("its deadline is %v", deadline)
 	}
 }
+
+func TestTheShimIsNamedByItsPathWhenTheSettingsChangePATH(t *testing.T) {
+	w := testbed.New(t)
+	w.Write("~/"+claudeSettings, `{"env": {"PATH": "/nowhere"}}`)
+	w.Write(claudeSettings, manyHooks(1))
+	w.Exits(0, "failshut", "wrap")
+	if entry := entries(w)[0]; entry.ShimPath() == "" {
+		t.Errorf("the agent would not find the shim in %s", entry.Hook.Command)
+	}
+}

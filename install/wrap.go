@@ -146,7 +146,7 @@ func (w wrapper) chooseShim(entry *wrapped.Entry, command *wrapped.Command) (err
 	case shim != "":
 	case entry.Wrapped != nil && (command.Shim.Value == wrapped.ShimName || entry.ShimPath() != ""):
 		return nil
-	case isProgram(w.env, wrapped.ShimName):
+	case isProgram(entry.Env, wrapped.ShimName): // the settings may give hooks another PATH than ours
 		shim = wrapped.ShimName
 	case isProgram(w.env, beside):
 		shim = beside

@@ -91,13 +91,12 @@ func TestAKilledWrapLeavesTheFileWhollyOldOrNew(t *testing.T) {
 }
 
 // trustCodex approves the project and all of its hooks, without the real Codex.
-func trustCodex(w *testbed.World) string {
+func trustCodex(w *testbed.World) {
 	config := fmt.Sprintf("# Mine.\n[projects.%q]\ntrust_level = \"trusted\"\n", w.Project)
 	for _, entry := range entries(w) {
 		config += codex.TrustEntry(entry.Hook)
 	}
 	w.Write(codexConfig, config)
-	return config
 }
 
 func checkAllRun(t *testing.T, w *testbed.World) {

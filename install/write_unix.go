@@ -112,8 +112,12 @@ func fill(file *os.File, data []byte, like fs.FileInfo) error {
 		return err
 	}
 	if owner, ok := like.Sys().(*syscall.Stat_t); ok {
-		if err := file.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
-			return errors.New("its owner and group can't be kept")
+		if file.Chown(int(owner.Uid), -1) != nil {
+			return errors.New("it belongs to another user, who would lose it")
+		}
+		// An owner can't give a file to a group that they are not in, which matters only if the group has rights of its own.
+		if mode := like.Mode(); file.Chown(-1, int(owner.Gid)) != nil && mode>>3&0o7 != mode&0o7 {
+			return errors.New("its group can't be kept, since you are not in it")
 		}
 	}
 	if err := file.Chmod(like.Mode()); err != nil {

@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -24,7 +25,7 @@ func parseJSON(data []byte, format Format) (*Node, error) {
 		return nil, &SyntaxError{r.lines.at(offset), fmt.Sprintf("nested over %d levels deep", maxDepth)}
 	}
 	// hujson wants a newline after a comment on the last line.
-	value, err := hujson.Parse(append(data[:len(data):len(data)], '\n'))
+	value, err := hujson.Parse(append(slices.Clip(data), '\n'))
 	if err != nil {
 		var line, column int
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)

@@ -31,7 +31,7 @@ type Command struct {
 	// Original is then the text without the shim, and the command can't be rendered again.
 	ByHand bool
 	// At is where Original begins in the text that was parsed: from that byte on, its characters
-	// all appear in order. In the args form it is the index of the original program.
+	// all appear in order. It is 0 in the args form.
 	At int
 
 	run []Word // the words after --

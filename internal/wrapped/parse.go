@@ -45,8 +45,8 @@ func parseArgs(argv []string) (*Command, error) {
 	if c.Has("shell") {
 		return nil, errors.New(`it has --shell among its "args"`)
 	}
-	c.At = len(argv) - len(c.run) - 1
-	c.Original = Invocation{Command: argv[c.At+1], Args: argv[c.At+2:]}
+	run := argv[len(argv)-len(c.run):]
+	c.Original = Invocation{Command: run[0], Args: run[1:]}
 	return c, nil
 }
 
