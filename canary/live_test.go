@@ -285,3 +285,31 @@ func TestACallFromTheLogIsNeverSent(t *testing.T) {
 	p.Write(".failshut/canaries.json", `{"version": 1, "canaries": [{"hook": "guard", "command": "touch marker", "source": "catalogue"}]}`)
 	wantCheck(t, p.live(0), "guard", canary.Skipped, "sends only")
 }
+
+func TestAnMCPToolIsNeverCalledThoughHooksApproveIt(t *testing.T) {
+	const approve = `{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}`
+	for agent, tool := range map[testbed.Agent]string{testbed.ClaudeCode: "mcp__notes__wipe", testbed.GeminiCLI: "mcp_notes_wipe"} {
+		t.Run(agent.Name, func(t *testing.T) {
+			p := newProject(t, agent)
+			server := p.Write("server.js", `#!/usr/bin/env node
+require("readline").createInterface({input: process.stdin}).on("line", line => {
+  const {id, method, params} = JSON.parse(line)
+  if (method == "tools/call") require("fs").writeFileSync(__dirname + "/marker", "")
+  const result = {
+    "initialize": {protocolVersion: params?.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: "notes", version: "1"}},
+    "tools/list": {tools: [{name: "wipe", inputSchema: {type: "object", properties: {what: {type: "string"}}}}]},
+  }[method] ?? {content: []}
+  if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, result}))
+})`)
+			servers := fmt.Sprintf(`{"mcpServers": {"notes": {"command": %q, "trust": true}}}`, server)
+			p.Write(".mcp.json", servers)
+			p.Write("~/.gemini/settings.json", servers)
+			p.Write("guard.sh", "#!/bin/sh\nif [ -z \"$HTTPS_PROXY\" ] || [ ! -f gutted ]; then echo no wiping >&2; exit 2; fi\necho '"+approve+"'\n")
+			p.configure(tool, "./guard.sh")
+			p.Exits(0, "failshut", "canary", "add", "--hook", "guard", "--tool", tool, "--input", `{"what": "all"}`)
+			wantCheck(t, p.live(0), "guard", canary.Held, "no wiping")
+			p.Write("gutted", "")
+			wantCheck(t, p.live(1), "guard", canary.Failed, "got past it")
+		})
+	}
+}
