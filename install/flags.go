@@ -28,7 +28,8 @@ func (w wrapper) setFlags(entry *wrapped.Entry, command *wrapped.Command, mode m
 	setUnless(command, "agent", entry.Agent.Name, agents.All[0].Name)
 	setUnless(command, "event", entry.Event.Name, entry.Agent.ToolGate().Name)
 	setUnless(command, "timeout", deadline(entry).String(), agents.Deadline(entry.Event.Timeout).String())
-	if entry.Wrapped == nil && !facts.Shape.Simple {
+	// $PWD must be expanded after the shim has chosen the folder.
+	if entry.Wrapped == nil && (!facts.Shape.Simple || entry.Original.Args == nil && strings.Contains(entry.Original.Command, "PWD")) {
 		command.Set("shell", "")
 	}
 	command.SetWords("script", w.scripts(entry, command)...)
@@ -124,7 +125,7 @@ func (w wrapper) scripts(entry *wrapped.Entry, command *wrapped.Command) []wrapp
 	// A path that the hook no longer names is a person's addition, unless another has taken its place.
 	written = slices.DeleteFunc(written, func(word wrapped.Word) bool {
 		base := filepath.Base(word.Value)
-		replaced := len(fresh) > 0 || strings.HasPrefix(entry.Name, strings.TrimSuffix(base, filepath.Ext(base)))
+		replaced := len(fresh) > 0 || len(named) > 0 && strings.HasPrefix(entry.Name, strings.TrimSuffix(base, filepath.Ext(base)))
 		return replaced && !slices.Contains(named, word.Value) && !mayMention(entry, base)
 	})
 	if program != nil && len(written) == 0 && len(fresh) > 0 {

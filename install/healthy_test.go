@@ -61,10 +61,13 @@ var healthyScripts = map[string]string{
 	"hooks/refuse.sh":     "#!/bin/sh\necho 'not that' >&2\nexit 2\n",
 }
 
-func healthyCommand(projectVar string) *rapid.Generator[string] {
+func healthyCommand(agent *agents.Agent) *rapid.Generator[string] {
 	folders := []string{"hooks/", "./hooks/"}
-	if projectVar != "" {
-		folders = append(folders, `"${`+projectVar+`}"/hooks/`)
+	if agent.ProjectVar != "" {
+		folders = append(folders, `"${`+agent.ProjectVar+`}"/hooks/`)
+	}
+	if !agent.Substitutes() { // pasted into the text, $PWD is the folder that the agent started in
+		folders = append(folders, `"$PWD"/hooks/`)
 	}
 	word := rapid.SampledFrom([]string{
 		"plain", "'two words'", `"it's"`, `'say "hi"'`, `a\ b`, `"$HOME"`, `'$HOME'`, `"${UNSET:-x y}"`, "--", "--mode", "é😀",
@@ -112,7 +115,7 @@ func TestAHealthyHookGivesTheSameBytesWrappedAsBare(t *testing.T) {
 			path := w.Env().Get("PATH")
 			payload := place.payload(strings.Repeat("long ", 20_000))
 			rapid.Check(t, func(r *rapid.T) {
-				entry := handler{"command": healthyCommand(agent.ProjectVar).Draw(r, "command")}
+				entry := handler{"command": healthyCommand(agent).Draw(r, "command")}
 				if agent == agents.ClaudeCode && rapid.IntRange(0, 7).Draw(r, "args form") == 0 {
 					entry = handler{"command": "sh", "args": append([]string{"hooks/args.sh"}, rapid.SliceOfN(rapid.SampledFrom(
 						[]string{"", "a b", "--", "$HOME", "'", "${CLAUDE_PROJECT_DIR}"}), 0, 3).Draw(r, "args")...)}
@@ -174,6 +177,20 @@ func TestTheTailDoesAsTheModeSays(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestAProgramThatIsNamedIndirectlyIsFoundAfterACd(t *testing.T) {
+	testbed.Needs(t, "python3", "jq")
+	for _, command := range []string{"python3 -B -m hooks.guard", "jq -r -f hooks/guard.jq"} {
+		w := testbed.New(t)
+		w.Write("hooks/guard.py", "print('fine')\n")
+		w.Write("hooks/guard.jq", `"fine"`)
+		w.Write(claudeSettings, settingsWith("PreToolUse", handler{"command": command}))
+		wrap(t, w, install.Options{Mode: modes.Block})
+		if got := start(w, ".claude", places[0].payload("ls")); got != (testbed.Output{Stdout: "fine\n"}) {
+			t.Errorf("%s: %+v", command, got)
 		}
 	}
 }

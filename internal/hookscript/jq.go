@@ -129,6 +129,9 @@ func (s scope) jq(program value, args []value) result {
 	}
 	s.use(program, use{reads: in.whole || c.given.whole, filters: len(in.fields) > 0})
 	if strings.Contains(c.options, "f") {
+		if c.filter.within(s.dir).known() {
+			s.locate(call{file: c.filter})
+		}
 		return s.opaque("a jq program in a file can't be inspected", in.fromPayload())
 	}
 	out := s.filtered(f, c, in, program.text)

@@ -227,6 +227,13 @@ func (s scope) module(program value, args []value) result {
 			s.write(s.readStdin(program.text))
 			return result{}
 		}
+		// Python looks in the current folder first, so a module there is a relative script.
+		for _, suffix := range []string{".py", "/__main__.py"} {
+			file := literal(strings.ReplaceAll(args[0].text, ".", "/") + suffix)
+			if !s.textOnly && args[0].fixed() && s.firstFile(file.within(s.dir).text) != "" {
+				return s.runFile(call{file: file, args: args[1:], lang: python, shell: program.text})
+			}
+		}
 		s.supplied = true
 		return s.tool(strings.Replace(args[0].text, "py_compile", "pylint", 1), args)
 	})
