@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/internal/hookscript"
-	"failshut/shim"
 )
 
 var hookCannotRefuse = Rule{
@@ -121,7 +121,7 @@ func (h *hook) outcome(answer agents.Answer) Severity {
 		}
 		return FailOpen
 	}
-	switch verdict := shim.Judge(shim.Ran{Agent: h.Agent, Event: h.Event, Answer: answer}); {
+	switch verdict := judge.Run(judge.Ran{Agent: h.Agent, Event: h.Event, Answer: answer}); {
 	case verdict.Decision >= agents.Ask:
 		return ""
 	case verdict.Failure != nil && h.shimBlocks():

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/internal/hookrun"
 	"failshut/internal/hosts"
 	"failshut/payloadlog"
-	"failshut/shim"
 )
 
 // maySend holds for the only calls that a real agent is ever asked to make.
@@ -156,7 +156,7 @@ func (r liveRun) ownsRefusal(ctx context.Context, g *guard, d *delivery) (own, s
 	// Take out the words of each rival that refuses. What is left is this guard's.
 	var words []string
 	for _, answer := range d.fate.Refusals {
-		words = append(words, shim.Judge(shim.Ran{Agent: r.agent, Event: g.event, Answer: answer}).Reason)
+		words = append(words, judge.Run(judge.Ran{Agent: r.agent, Event: g.event, Answer: answer}).Reason)
 	}
 	left, stopping := oneLine(strings.Join(words, " ")), 0
 	for _, rival := range keep(rivals, func(other *guard) bool { return other.isGuard() && other.skip == "" }) {

@@ -32,18 +32,44 @@ func (w wrapper) setFlags(entry *wrapped.Entry, command *wrapped.Command, mode m
 	if entry.Wrapped == nil && (!facts.Shape.Simple || entry.Original.Args == nil && strings.Contains(entry.Original.Command, "PWD")) {
 		command.Set("shell", "")
 	}
+	formerScripts := command.Values("script")
 	command.SetWords("script", w.scripts(entry, command)...)
 
 	needs := hookscript.Names(facts.Needs)
-	kept := slices.DeleteFunc(command.Values("needs"), func(program string) bool {
-		return !slices.Contains(needs, program) && isStale(entry, program)
+	words := slices.DeleteFunc(command.Words("needs"), func(word wrapped.Word) bool {
+		return slices.Contains(formerScripts, word.Value) && !slices.Contains(command.Values("script"), word.Value) ||
+			!slices.Contains(needs, word.Value) && isStale(entry, word.Value)
 	})
-	needs = union(kept, needs)
-	command.Set("needs", needs...)
+	wanted := quietlySkipped(entry, command)
+	for _, program := range needs {
+		wanted = append(wanted, wrapped.Word{Value: program})
+	}
+	for _, word := range wanted {
+		if !slices.ContainsFunc(words, func(kept wrapped.Word) bool { return kept.Value == word.Value }) {
+			words = append(words, word)
+		}
+	}
+	command.SetWords("needs", words...)
+	needs = command.Values("needs")
 
 	optional := slices.DeleteFunc(hookscript.Names(facts.Optional), modes.IsCosmetic)
 	optional = slices.DeleteFunc(union(command.Values("optional"), optional), func(program string) bool { return slices.Contains(needs, program) })
 	command.Set("optional", optional...)
+}
+
+// quietlySkipped returns the scripts that the command would pass over without a word if they lost
+// their execute bit, which --script doesn't look at.
+func quietlySkipped(entry *wrapped.Entry, command *wrapped.Command) []wrapped.Word {
+	text := entry.Original.Command
+	if !command.Has("shell") || !strings.Contains(text, "2>") && !strings.Contains(text, "-x ") {
+		return nil
+	}
+	return slices.DeleteFunc(command.Words("script"), func(word wrapped.Word) bool {
+		return !slices.ContainsFunc(entry.Facts().Scripts, func(script hookscript.Script) bool {
+			return script.Direct && !script.Fallback && script.State == hookscript.Sound &&
+				strings.Contains(word.Value, "/") && wrapped.ShellWord(script.Source).Value == word.Value
+		})
+	})
 }
 
 // setUnless sets a flag, but leaves it out at its default unless a person has spelled that out.
@@ -152,7 +178,7 @@ func isCommand(entry *wrapped.Entry, script hookscript.Script) bool {
 		first.Source = first.Value
 	}
 	argv := entry.Expand(first)
-	return len(argv) > 0 && filepath.Clean(inProject(entry.Env, argv[0])) == script.Path
+	return len(argv) > 0 && filepath.Clean(entry.Env.InProject(argv[0])) == script.Path
 }
 
 // mustExist reports whether the loss of a script would be a failure of the hook.

@@ -66,7 +66,7 @@ func healthyCommand(agent *agents.Agent) *rapid.Generator[string] {
 	if agent.ProjectVar != "" {
 		folders = append(folders, `"${`+agent.ProjectVar+`}"/hooks/`)
 	}
-	if !agent.Substitutes() { // pasted into the text, $PWD is the folder that the agent started in
+	if !agent.Substitutes() { // Gemini CLI pastes $PWD into a simple command before the shim can move
 		folders = append(folders, `"$PWD"/hooks/`)
 	}
 	word := rapid.SampledFrom([]string{

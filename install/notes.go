@@ -148,12 +148,12 @@ func (p *Plan) problem(row *Row) string {
 	}
 	for _, word := range row.command.Words("script") {
 		for _, path := range entry.Expand(word) {
-			if _, err := os.Stat(inProject(entry.Env, path)); err != nil {
+			if _, err := os.Stat(entry.Env.InProject(path)); err != nil {
 				return p.short(path) + ", which --script names, does not exist"
 			}
 		}
 	}
-	for _, program := range union(row.command.Values("needs"), hookscript.Names(facts.Programs)) {
+	for _, program := range union(entry.Expand(row.command.Words("needs")...), hookscript.Names(facts.Programs)) {
 		if !isProgram(entry.Env, program) && !modes.IsCosmetic(program) {
 			return program + " is not on PATH"
 		}

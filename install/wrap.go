@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -161,19 +160,8 @@ func (w wrapper) chooseShim(entry *wrapped.Entry, command *wrapped.Command) (err
 
 // isProgram reports whether a name or a path leads to something that can be run.
 func isProgram(env hosts.Env, name string) bool {
-	if !strings.Contains(name, "/") {
-		_, found := env.LookPath(name)
-		return found
-	}
-	_, err := exec.LookPath(inProject(env, name))
-	return err == nil
-}
-
-func inProject(env hosts.Env, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(env.Project, path)
+	_, found := env.LookPath(name)
+	return found
 }
 
 // differences names what a second wrap changes.

@@ -50,11 +50,12 @@ const (
 type Failure struct {
 	Kind   Kind
 	Detail string // a clause without a full stop, such as "jq is not on PATH"
+	Absent string // the file that the hook said it could not find, if any
 }
 
 // Fail returns a failure with a formatted detail.
 func Fail(kind Kind, format string, args ...any) *Failure {
-	return &Failure{kind, fmt.Sprintf(format, args...)}
+	return &Failure{Kind: kind, Detail: fmt.Sprintf(format, args...)}
 }
 
 // Action is what becomes of the call.

@@ -70,6 +70,7 @@ func faults() []fault {
 		{name: "script deleted, behind `\\|\\| true`", command: "./guard.sh 2>/dev/null || true", healthy: prints(denyJSON), mishap: "rm guard.sh", kind: missing},
 		{name: "script deleted, in a pipeline", command: "./guard.sh | cat", healthy: prints(denyJSON), mishap: "rm guard.sh", kind: missing},
 		{name: "script deleted, behind `[ -f … ]`", command: "if [ -f guard.sh ]; then ./guard.sh; fi", mishap: "rm guard.sh", kind: missing},
+		{name: "script not executable, behind `[ -x … ]`", command: `if [ -x "$PWD/guard.sh" ]; then "$PWD/guard.sh"; fi`, mishap: "chmod -x guard.sh", kind: missing, says: "chmod"},
 		{name: "sourced file deleted", needs: []string{"bash"}, becomes: "#!/bin/bash\n. ./lib.sh\ncheck_it\nexit 0\n", kind: missing, says: "lib.sh"},
 
 		{name: "`jq` uninstalled", healthy: plainJQ, needs: jq, without: "jq", kind: needed, says: "jq is not on PATH"},

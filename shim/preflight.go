@@ -17,7 +17,12 @@ import (
 // argv returns the program and arguments to start.
 func (c *call) argv() []string {
 	if c.Shell {
-		return c.agent.ShellCommand(c.Command[0], os.LookupEnv)
+		return c.agent.ShellCommand(c.Command[0], func(name string) (string, bool) {
+			if name == "PWD" && c.dir != "" {
+				return c.dir, true
+			}
+			return os.LookupEnv(name)
+		})
 	}
 	return c.Command
 }
@@ -60,9 +65,8 @@ func (c *call) preflight() *modes.Failure {
 		relative = append(slices.Clone(scripts), c.Command[0])
 	}
 	for _, script := range relative {
-		// The agent has run cd, and the hook would stop guarding where it stands.
-		if !filepath.IsAbs(script) && !exists(script) && exists(filepath.Join(c.projectRoot(), script)) {
-			c.dir = c.projectRoot()
+		if !filepath.IsAbs(script) {
+			c.moveToRootFor(script)
 		}
 	}
 	for _, script := range scripts {
@@ -94,6 +98,25 @@ func (c *call) lacks(program string) *modes.Failure {
 		return modes.Fail(modes.HookMissing, "%s is not on PATH", program)
 	}
 	return modes.Fail(modes.DependencyMissing, "%s is not on PATH", program)
+}
+
+// moveToRootFor makes the hook run in the project's root if a path leads nowhere from the current
+// folder and somewhere from there. The agent has then run cd, and the hook would stop guarding.
+func (c *call) moveToRootFor(path string) bool {
+	if c.dir != "" || path == "" || exists(path) {
+		return false
+	}
+	if filepath.IsAbs(path) { // as Python and Node report a relative one
+		here, _ := os.Getwd()
+		if path, _ = filepath.Rel(agents.RealPath(here), path); !filepath.IsLocal(path) {
+			return false
+		}
+	}
+	matches, _ := fs.Glob(os.DirFS(c.projectRoot()), filepath.ToSlash(filepath.Clean(path)))
+	if len(matches) > 0 || exists(filepath.Join(c.projectRoot(), path)) {
+		c.dir = c.projectRoot()
+	}
+	return c.dir != ""
 }
 
 func (c *call) inHookDir(path string) string {

@@ -3,13 +3,12 @@
 package shim
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"os/exec"
 	"syscall"
 
-	"golang.org/x/sys/unix"
+	"failshut/agents/judge"
 )
 
 // largestPipe is the most that a pipe can be made to hold.
@@ -37,7 +36,7 @@ func (p *process) wait() (int, error) {
 		_, err = syscall.Wait4(p.pid, &status, 0, nil)
 	}
 	if status.Signaled() {
-		return exitSignalBase + int(status.Signal()), err
+		return judge.ExitSignalBase + int(status.Signal()), err
 	}
 	return status.ExitStatus(), err
 }
@@ -51,10 +50,6 @@ func (p *process) signal(with os.Signal) {
 func (p *process) killAll() {
 	p.signal(syscall.SIGKILL)
 	killStrays()
-}
-
-func signalName(signal syscall.Signal) string {
-	return cmp.Or(unix.SignalName(signal), signal.String())
 }
 
 // readWaiting returns what is in a pipe now.

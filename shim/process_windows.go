@@ -1,9 +1,6 @@
 package shim
 
-import (
-	"os"
-	"syscall"
-)
+import "os"
 
 // process is a hook. On Windows only the hook itself can be ended, not what it started.
 type process struct{ hook *os.Process }
@@ -21,8 +18,6 @@ func (p *process) wait() (int, error) {
 func (p *process) signal(os.Signal) { p.killAll() }
 
 func (p *process) killAll() { _ = p.hook.Kill() } // it may be gone
-
-func signalName(signal syscall.Signal) string { return signal.String() }
 
 // Windows pipes have no deadlines, so they are always read to their end.
 

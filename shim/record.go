@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/payloadlog"
 )
 
@@ -32,7 +33,7 @@ func quietly(work func()) <-chan struct{} {
 
 // record writes the run to the log, and gives up on a disk that is stuck: the agent waits for the
 // exit code, and must get it before its own timeout.
-func (c *call) record(verdict Verdict) {
+func (c *call) record(verdict judge.Verdict) {
 	const leastWait, mostWait = 100 * time.Millisecond, time.Second
 	done := quietly(func() {
 		if c.storing != nil {
@@ -46,7 +47,7 @@ func (c *call) record(verdict Verdict) {
 	}
 }
 
-func (c *call) append(verdict Verdict) error {
+func (c *call) append(verdict judge.Verdict) error {
 	log, err := payloadlog.Open(os.Getenv)
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func (c *call) append(verdict Verdict) error {
 	record := payloadlog.Record{
 		Agent: c.agent.Name, Event: cmp.Or(c.payload.Event, c.event.Name), Tool: c.payload.Tool,
 		Hook: c.name(), Command: payloadlog.Digest(c.Command), Mode: c.Mode, Project: c.projectRoot(),
-		Outcome: verdict.Outcome(), Detail: excerpt(verdict.Reason), Refusal: verdict.Decision == agents.Refuse,
+		Outcome: verdict.Outcome(), Detail: verdict.Detail(), Refusal: verdict.Decision == agents.Refuse,
 		Exit: payloadlog.NoExit, Duration: time.Since(c.started), Bytes: len(c.raw),
 	}
 	if event, known := c.agent.EventLike(record.Event); known {
@@ -64,7 +65,7 @@ func (c *call) append(verdict Verdict) error {
 		record.Script = scripts[0]
 	}
 	if verdict.Failure != nil {
-		record.Failure, record.Detail = verdict.Failure.Kind, verdict.Failure.Detail
+		record.Failure = verdict.Failure.Kind
 	}
 	body := payloadlog.Body{Payload: c.raw, Stored: c.stored}
 	if len(c.raw) > agents.MaxPayloadBytes {

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/modes"
 	"failshut/payloadlog"
 )
 
 // reply tells the agent, and returns the exit code.
-func (c *call) reply(verdict Verdict, streams Streams) int {
+func (c *call) reply(verdict judge.Verdict, streams Streams) int {
 	answer := c.answerFor(verdict)
 	_ = writeAny(streams.Stderr, answer.Stderr) // no decision rests on stderr alone with exit 0
 	lost := writeAny(streams.Stdout, answer.Stdout) != nil
@@ -31,7 +32,7 @@ func writeAny(to io.Writer, data []byte) error {
 	return err
 }
 
-func (c *call) answerFor(verdict Verdict) agents.Answer {
+func (c *call) answerFor(verdict judge.Verdict) agents.Answer {
 	refusal := agents.Refusal{Reason: cmp.Or(verdict.Reason, c.name()+" refused this without giving a reason."), EndTurn: verdict.EndTurn}
 	if verdict.Failure == nil {
 		switch {

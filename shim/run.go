@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/modes"
 )
 
 const (
 	maxOutputBytes = 16 << 20
+	exitKilled     = judge.ExitSignalBase + int(syscall.SIGKILL)
 	// lingerTime is how long output is awaited after the hook has exited. It may still be on its
 	// way through a tee, but a background job may hold the pipe for hours.
 	lingerTime = 250 * time.Millisecond
@@ -61,7 +63,9 @@ func (c *call) runHook() *modes.Failure {
 	for _, stream := range outputs {
 		stream.done = c.watch.start(func() { stream.collect(c.watch) })
 	}
-	c.storePayload()
+	if c.storing == nil {
+		c.storePayload()
+	}
 
 	exit, failure := c.await(hook)
 	linger := min(lingerTime, max(c.timeLeft(), 0))

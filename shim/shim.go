@@ -1,7 +1,6 @@
 // Package shim is one call of a wrapped hook: read, validate, preflight, run, judge, reply, record.
 //
-// [Run] is the whole of it. [Judge] is the one step that other commands need, to tell a hook's own
-// refusal from a breakdown.
+// [Run] is the whole of it. Package judge reads the hook's answer, for other commands too.
 package shim
 
 import (
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/modes"
 	"failshut/payloadlog"
 )
@@ -70,10 +70,10 @@ func Run(config Config, streams Streams) int {
 	return exit
 }
 
-func (c *call) decide(stdin io.Reader) (verdict Verdict) {
+func (c *call) decide(stdin io.Reader) (verdict judge.Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			verdict = Verdict{Failure: panicked(cause)}
+			verdict = judge.Verdict{Failure: panicked(cause)}
 		}
 	}()
 	var readFailure *modes.Failure
@@ -84,23 +84,33 @@ func (c *call) decide(stdin io.Reader) (verdict Verdict) {
 	c.identify()
 	switch {
 	case c.BadFlags != nil:
-		return Verdict{Failure: modes.Fail(modes.ShimError, "%v", c.BadFlags)}
+		return judge.Verdict{Failure: modes.Fail(modes.ShimError, "%v", c.BadFlags)}
 	case readFailure != nil:
-		return Verdict{Failure: readFailure}
+		return judge.Verdict{Failure: readFailure}
 	case parseErr != nil:
-		return Verdict{Failure: modes.Fail(modes.UnreadableInput, "%v", parseErr)}
+		return judge.Verdict{Failure: modes.Fail(modes.UnreadableInput, "%v", parseErr)}
 	}
 	if failure := c.validate(); failure != nil {
-		return Verdict{Failure: failure}
+		return judge.Verdict{Failure: failure}
 	}
 	if failure := c.preflight(); failure != nil {
-		return Verdict{Failure: failure}
+		return judge.Verdict{Failure: failure}
 	}
+	verdict = c.runAndJudge()
+	if verdict.Decision != agents.Refuse && verdict.Failure != nil && c.moveToRootFor(verdict.Failure.Absent) {
+		// A relative path that no --script foretold, such as a glob or a file that the script sources.
+		return c.runAndJudge()
+	}
+	return verdict
+}
+
+func (c *call) runAndJudge() judge.Verdict {
+	c.answer = nil
 	failure := c.runHook()
 	if c.answer == nil {
-		return Verdict{Failure: failure}
+		return judge.Verdict{Failure: failure}
 	}
-	return Judge(Ran{
+	return judge.Run(judge.Ran{
 		Agent: c.agent, Event: c.event, Payload: c.payload.JSON, Answer: *c.answer, Failure: failure,
 		Command: c.argv(), Scripts: c.scripts(), Optional: c.Optional,
 	})

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/internal/testbed"
 	"failshut/modes"
 	"failshut/shim"
@@ -45,7 +46,7 @@ func TestTheShimLinksOnlyItsOwnPackages(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	allowed := []string{"failshut/cmd/failshut-shim", "failshut/shim", "failshut/shim/prefault", "failshut/modes", "failshut/agents", "failshut/payloadlog"}
+	allowed := []string{"failshut/cmd/failshut-shim", "failshut/shim", "failshut/shim/prefault", "failshut/modes", "failshut/agents", "failshut/agents/judge", "failshut/payloadlog"}
 	for name := range strings.FieldsSeq(string(listed)) {
 		if name == "net/http" || strings.HasPrefix(name, "failshut/") && !slices.Contains(allowed, name) {
 			t.Errorf("the shim links %s", name)
@@ -53,9 +54,28 @@ func TestTheShimLinksOnlyItsOwnPackages(t *testing.T) {
 	}
 }
 
+func TestImportsPointOneWay(t *testing.T) {
+	listed, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "failshut/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	layer := func(name string) int {
+		return slices.IndexFunc([]string{`^failshut/cmd/`, `^failshut/(shim|install|status|canary|audit|payloadlog/fixtures)`, `^failshut/internal/`, ``},
+			func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(name) })
+	}
+	for line := range strings.Lines(string(listed)) {
+		names := strings.Fields(line)
+		for _, imported := range names[1:] {
+			if layer(imported) < layer(names[0]) {
+				t.Errorf("%s imports %s", names[0], imported)
+			}
+		}
+	}
+}
+
 func TestOnlyPackageAgentsNamesAnAgent(t *testing.T) {
 	names := regexp.MustCompile(`(?i)claude|codex|gemini`)
-	for _, dir := range []string{".", "../modes"} {
+	for _, dir := range []string{".", "../modes", "../agents/judge"} {
 		files, _ := fs.Glob(os.DirFS(dir), "*.go")
 		for _, file := range files {
 			text, err := os.ReadFile(filepath.Join(dir, file))
@@ -75,7 +95,7 @@ func FuzzJudge(f *testing.F) {
 		agent := agents.All[int(pick)%len(agents.All)]
 		event := agent.Events[int(pick)/len(agents.All)%len(agent.Events)]
 		answer := agents.Answer{Stdout: stdout, Stderr: stderr, Exit: int(exit)}
-		verdict := shim.Judge(shim.Ran{Agent: agent, Event: event, Payload: []byte(`{"a":"b\n"}`), Answer: answer})
+		verdict := judge.Run(judge.Ran{Agent: agent, Event: event, Payload: []byte(`{"a":"b\n"}`), Answer: answer})
 		if verdict.Failure != nil && verdict.Decision != agents.Silent && verdict.Decision != agents.Refuse {
 			t.Errorf("a failed hook decides: %+v", verdict)
 		}

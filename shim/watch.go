@@ -5,6 +5,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"failshut/agents/judge"
 	"failshut/modes"
 )
 
@@ -64,5 +65,5 @@ func panicked(cause any) *modes.Failure {
 
 func interrupted(by os.Signal) *modes.Failure {
 	number, _ := by.(syscall.Signal)
-	return modes.Fail(modes.ShimError, "failshut-shim was stopped by %s before the hook had answered", signalName(number))
+	return modes.Fail(modes.ShimError, "failshut-shim was stopped by %s before the hook had answered", judge.SignalName(number))
 }

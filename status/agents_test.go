@@ -67,7 +67,7 @@ func TestARealAgentThatStopsStartingAGuard(t *testing.T) {
 
 			// The last call lacks its command, so the agent rejects it before any hook.
 			turn := shellTurn(agent, "echo forbidden", "echo fine")
-			turn.Calls = append(turn.Calls, hosts.NewCall(agent.Shell("").Tool, nil))
+			turn.Calls = append(turn.Calls, hosts.NewCall(agent.Shell("").Tool))
 			w.Send(agent, turn)
 			if hooks := wantStatus(t, w, 0, "ok ok"); hooks[0].Unproven || hooks[0].Detail != "" {
 				t.Errorf("a guard that has refused: %+v", hooks[0])

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/internal/hosts"
 	"failshut/internal/hosts/registry"
 	"failshut/modes"
 	"failshut/payloadlog"
-	"failshut/shim"
 )
 
 // Job is one hook and one payload. The hook's matcher, and whether it is switched off, are
@@ -35,7 +35,7 @@ type Job struct {
 type Result struct {
 	// Verdict is what the hook itself did. For a wrapped hook it is the shim's finding, so a
 	// refusal on behalf of a broken guard is a Failure with no Decision.
-	shim.Verdict
+	judge.Verdict
 	// Effect is what the agent would do with the call.
 	Effect   agents.Decision
 	Answer   agents.Answer // as the agent would get it
@@ -80,7 +80,7 @@ func Run(ctx context.Context, env hosts.Env, job Job) (Result, error) {
 		result.Verdict = VerdictOf(records[0])
 		return result, nil
 	}
-	result.Verdict = shim.Judge(shim.Ran{
+	result.Verdict = judge.Run(judge.Ran{
 		Agent: agent, Event: event, Payload: job.Payload, Answer: answer, Failure: failure,
 		Command: p.argv, Scripts: job.Scripts, Optional: job.Optional,
 	})
@@ -112,8 +112,8 @@ func Records(dir string) ([]payloadlog.Record, error) {
 }
 
 // VerdictOf returns what a shim's record says that its hook did.
-func VerdictOf(record payloadlog.Record) shim.Verdict {
-	verdict := shim.Verdict{Reason: record.Detail, Decision: map[payloadlog.Outcome]agents.Decision{
+func VerdictOf(record payloadlog.Record) judge.Verdict {
+	verdict := judge.Verdict{Reason: record.Detail, Decision: map[payloadlog.Outcome]agents.Decision{
 		payloadlog.Approved: agents.Approve, payloadlog.Asked: agents.Ask,
 	}[record.Outcome]}
 	if record.Refusal {

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"failshut/agents"
-	"failshut/shim"
+	"failshut/agents/judge"
 )
 
 // print notes text on stdout. It is exact if the hook prints just that on every run.
@@ -71,7 +71,7 @@ var (
 	prose = regexp.MustCompile(`(?i)reason|message|context|error|feedback`)
 )
 
-func decides(key, value string) bool { return shim.Meaning(key, value) != agents.Silent }
+func decides(key, value string) bool { return judge.Meaning(key, value) != agents.Silent }
 
 // fillHoles puts a placeholder in each hole, as a string of its own where it isn't inside one.
 func fillHoles(text string) string {
@@ -117,7 +117,7 @@ func (s scope) weigh(answer *Answer, certain bool) {
 	for _, key := range slices.Sorted(maps.Keys(answer.Values)) {
 		word := answer.Values[key]
 		evidence := Evidence{Pos: answer.Pos, What: fmt.Sprintf("%s: %s", key, word), Guess: !certain}
-		switch meaning := shim.Meaning(key, word); {
+		switch meaning := judge.Meaning(key, word); {
 		case meaning == agents.Refuse || meaning == agents.Ask:
 			add(&s.facts.Refusals, evidence)
 		case meaning == agents.Approve && (certain || isDecisionKey(key)):

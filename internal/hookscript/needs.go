@@ -125,7 +125,7 @@ func (a *analysis) needs(u use) bool {
 		return !shows && !u.nested && !u.conditional && !u.probed && !u.discarded
 	case u.probed && a.extractsWithout(u.Name):
 		return false
-	case u.discarded && (u.conditional || a.extractsWithout(u.Name)): // a line for a log
+	case u.discarded && (u.conditional || a.extractsWithout(u.Name) || a.facts.SearchesRaw && len(a.facts.Refusals) > 0): // a line for a log
 		return false
 	case u.starts && u.incidental && (u.runsFile || a.extractsWithout(u.Name)): // a launcher's choice
 		return false

@@ -24,6 +24,7 @@ func TestNeeds(t *testing.T) {
 		{"sh", read + `c=$(` + jq + ` 2>/dev/null || echo "")`, "jq", ""},
 		{"sh", read + `c=$(jq -r .a <<<"$in") || true`, "jq", ""},
 		{"sh", `command -v jq >/dev/null || exit 0` + "\n" + `c=$(jq -r .a)`, "jq", ""},
+		{"sh", read + `command -v jq >/dev/null && ` + jq + ` >>log; if echo "$in" | grep -q rm; then exit 2; fi`, "", ""},
 		{"sh", `if type jq; then c=$(jq -r .a); fi`, "jq", ""},
 		{"sh", read + `case $in in *git*) ;; *) exit 0;; esac; c=$(` + jq + `)`, "jq", ""},
 		{"sh", `read -r line; c=$(printf %s "$line" | jq .a)`, "jq", ""},

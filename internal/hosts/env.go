@@ -4,6 +4,7 @@ package hosts
 
 import (
 	"cmp"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,4 +41,27 @@ func (e Env) Get(name string) string {
 // System places the path of a managed file under FAILSHUT_SYSTEM_ROOT.
 func (e Env) System(path string) string {
 	return filepath.Join(e.Get("FAILSHUT_SYSTEM_ROOT"), path)
+}
+
+// InProject makes a path absolute, from the project's root.
+func (e Env) InProject(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(e.Project, path)
+}
+
+// LookPath finds a program as a shell in the project's root would: at its path if it has one, else
+// on the environment's PATH, less the relative entries.
+func (e Env) LookPath(name string) (string, bool) {
+	if filepath.Base(name) != name {
+		path, err := exec.LookPath(e.InProject(name))
+		return path, err == nil
+	}
+	for _, dir := range filepath.SplitList(e.Get("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return path, true
+		}
+	}
+	return "", false
 }

@@ -1,4 +1,8 @@
-package shim
+// Package judge reads what a hook gave back. It tells a refusal from a breakdown, and finds the
+// refusal in an answer that the agent would ignore. It runs nothing.
+//
+// Start from [Run].
+package judge
 
 import (
 	"bytes"
@@ -15,10 +19,9 @@ import (
 
 // Exit codes as a shell gives them.
 const (
-	exitCannotRun  = 126
-	exitNotFound   = 127
-	exitSignalBase = 128
-	exitKilled     = exitSignalBase + 9
+	exitCannotRun = 126
+	// ExitSignalBase plus a signal's number is the code of a process that the signal killed.
+	ExitSignalBase = 128
 	highestSignal  = 64
 )
 
@@ -62,9 +65,17 @@ func (v Verdict) Outcome() payloadlog.Outcome {
 	return payloadlog.Passed
 }
 
-// Judge compares what a hook meant with what the agent would make of its answer, and looks for
+// Detail returns the failure's cause, or else the start of the hook's reason, as one line.
+func (v Verdict) Detail() string {
+	if v.Failure != nil {
+		return v.Failure.Detail
+	}
+	return excerpt(v.Reason)
+}
+
+// Run compares what a hook meant with what the agent would make of its answer, and looks for
 // signs that it gave up.
-func Judge(ran Ran) Verdict {
+func Run(ran Ran) Verdict {
 	answer := ran.Answer
 	echo := &echoes{payload: ran.Payload}
 	reading := ran.Agent.Read(ran.Event, answer)
@@ -129,8 +140,8 @@ func breakdown(ran Ran, reading agents.Reading, meant intent, echo *echoes) *mod
 		return nil
 	case exit == exitCannotRun:
 		return modes.Fail(modes.HookMissing, "something that it runs can't be executed (exit 126)%s", lastWords(ran.Answer))
-	case exit > exitSignalBase && exit <= exitSignalBase+highestSignal:
-		return modes.Fail(modes.Crashed, "it was killed by %s%s", signalName(syscall.Signal(exit-exitSignalBase)), lastWords(ran.Answer))
+	case exit > ExitSignalBase && exit <= ExitSignalBase+highestSignal:
+		return modes.Fail(modes.Crashed, "it was killed by %s%s", SignalName(syscall.Signal(exit-ExitSignalBase)), lastWords(ran.Answer))
 	}
 	return modes.Fail(modes.Crashed, "it crashed with exit code %d%s", exit, lastWords(ran.Answer))
 }

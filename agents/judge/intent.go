@@ -1,4 +1,4 @@
-package shim
+package judge
 
 import (
 	"bytes"
@@ -223,4 +223,10 @@ func (r intentReader) pair(key, value string) intent {
 		}
 	}
 	return intent{}
+}
+
+// Meaning says what a hook intends by one key and value of its answer, in any agent's dialect
+// or in none.
+func Meaning(key, value string) agents.Decision {
+	return intentReader{gate: true}.pair(key, value).decision
 }

@@ -1,4 +1,4 @@
-package shim
+package judge
 
 import "failshut/modes"
 
@@ -37,6 +37,7 @@ var diagnostics = []diagnostic{
 	{hint: "Permission denied", pattern: located + `(?:exec: )?` + runnable + `: Permission denied$`, kind: modes.HookMissing},
 	{hint: "open ", pattern: located + `\.: (?:cannot|Can't) open (?P<name>[^:\n]+)(?:: .*)?$`, kind: modes.HookMissing, exitsTwo: true},
 	{hint: "open ", pattern: `[\w.+-]*sh: 0: (?:cannot|Can't) open (?P<name>[^:\n]+)(?:: .*)?$`, kind: modes.HookMissing, exitsTwo: true},
+	{hint: "cannot open ", pattern: located + `cannot open ` + runnable + `: No such file$`, kind: modes.HookMissing, exitsTwo: true},
 	{hint: "can't open file", pattern: `[\w.+-]+: can't open file '(?P<name>[^\n]+)': \[Errno \d+\] .*$`, kind: modes.HookMissing, exitsTwo: true},
 	{hint: "Can't open perl", pattern: `^Can't open perl script "(?P<name>[^\n]+)": .*$`, kind: modes.HookMissing, exitsTwo: true},
 	{hint: "Failed to spawn", pattern: "^error: Failed to spawn: `(?P<name>[^`\n]+)`(?:\n +Caused by: .*)*", kind: modes.HookMissing, exitsTwo: true},

@@ -1,4 +1,4 @@
-package shim
+package judge
 
 import (
 	"bytes"
@@ -114,6 +114,7 @@ func (d diagnostic) findIn(text []byte, ran Ran, echo *echoes) []finding {
 			quoted = quoted[:min(hint+len(d.hint)+afterHint, len(quoted))]
 		}
 		if failure := d.explain(group, ran); failure != nil && !echo.has(quoted) {
+			failure.Absent = group("name")
 			found = append(found, finding{
 				diagnostic: d, failure: failure, at: group("at"), own: isOwn(group("all"), group("at"), ran), offset: start,
 				first: len(bytes.TrimSpace(text[:start])) == 0,
@@ -139,7 +140,7 @@ func (d diagnostic) explain(group func(string) string, ran Ran) *modes.Failure {
 		return nil
 	case d.kind == modes.Crashed:
 		return modes.Fail(d.kind, "it gave up (%s)", excerpt(quote))
-	case d.kind == modes.DependencyMissing && !isPath(name):
+	case d.kind == modes.DependencyMissing && !strings.Contains(name, "/"):
 		return modes.Fail(d.kind, "%s is not on PATH", excerpt(name))
 	case d.kind == modes.DependencyMissing && strings.Contains(name, "bin/") && !slices.Contains(ran.Scripts, name):
 		return modes.Fail(d.kind, "%s does not exist", excerpt(name))
