@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"failshut/agents"
+	"failshut/internal/testbed"
 )
 
 func check(agent *agents.Agent, raw []byte) error {
@@ -141,7 +142,7 @@ func TestOtherHostsPassWhereAGuardCanReadThem(t *testing.T) {
 }
 
 func TestAnyCommandAndExtraFieldPasses(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testbed.Property(t, func(t *rapid.T) {
 		text := rapid.StringOfN(rapid.RuneFrom([]rune("\\\"{}[], \n:é\x00a")), 0, 400, -1)
 		extra := rapid.MapOf(text, rapid.SliceOf(rapid.MapOf(text, text)))
 		raw, err := json.Marshal(map[string]any{

@@ -3,7 +3,6 @@
 package install_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -94,10 +93,6 @@ func healthyCommand(agent *agents.Agent) *rapid.Generator[string] {
 }
 
 func TestAHealthyHookGivesTheSameBytesWrappedAsBare(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		must(t, flag.Set("rapid.seed", "1"))
-		must(t, flag.Set("rapid.checks", "40"))
-	}
 	for _, place := range places {
 		t.Run(place.path, func(t *testing.T) {
 			w := testbed.New(t)
@@ -114,7 +109,7 @@ func TestAHealthyHookGivesTheSameBytesWrappedAsBare(t *testing.T) {
 			withoutShim.Without("failshut-shim")
 			path := w.Env().Get("PATH")
 			payload := place.payload(strings.Repeat("long ", 20_000))
-			rapid.Check(t, func(r *rapid.T) {
+			testbed.Property(t, func(r *rapid.T) {
 				entry := handler{"command": healthyCommand(agent).Draw(r, "command")}
 				if agent == agents.ClaudeCode && rapid.IntRange(0, 7).Draw(r, "args form") == 0 {
 					entry = handler{"command": "sh", "args": append([]string{"hooks/args.sh"}, rapid.SliceOfN(rapid.SampledFrom(

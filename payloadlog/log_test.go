@@ -56,7 +56,7 @@ func walk(t testing.TB, dir string, visit func(path string, info fs.FileInfo)) {
 }
 
 func TestRecordsComeBackExactlyAndNewestFirst(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	testbed.Property(t, func(rt *rapid.T) {
 		log := payloadlog.At(t.TempDir())
 		bodies := map[string]payloadlog.Body{}
 		data := rapid.SliceOf(rapid.Byte())

@@ -11,10 +11,6 @@ import (
 	"failshut/shim"
 )
 
-func init() {
-	register(70, "audit", "Say from the files alone which hooks and rules fail open.", &auditCmd{})
-}
-
 type auditCmd struct {
 	JSON   bool `help:"Print the report as JSON." xor:"format"`
 	SARIF  bool `help:"Print the report as SARIF, for code scanning." xor:"format" name:"sarif"`

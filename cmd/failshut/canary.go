@@ -14,10 +14,6 @@ import (
 	"failshut/internal/terminal"
 )
 
-func init() {
-	register(60, "canary", "Prove that each guard still refuses, by trying.", &canaryCmd{})
-}
-
 type canaryCmd struct {
 	Check    canaryRunCmd      `cmd:"" name:"run" default:"withargs" help:"Try each guard on calls that it must refuse (the default)."`
 	Init     canaryInitCmd     `cmd:"" help:"Find calls that each guard refuses now, and keep them."`

@@ -1,8 +1,13 @@
 package main
 
-func init() {
-	register(90, "completion", "Print the script that completes failshut's commands and flags.", &completionCmd{})
-}
+import (
+	"io"
+	"maps"
+
+	"github.com/alecthomas/kong"
+	shellcomplete "github.com/posener/complete"
+	"github.com/willabides/kongplete"
+)
 
 type completionCmd struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
@@ -34,4 +39,25 @@ complete --command failshut --condition '__fish_seen_subcommand_from wrap unwrap
 func (c completionCmd) Run(a *app) error {
 	_, err := a.out.WriteString(completionScripts[c.Shell])
 	return err
+}
+
+// complete answers a shell that asks what may follow COMP_LINE.
+func complete(parser *kong.Kong, out io.Writer) error {
+	root, err := kongplete.Command(parser)
+	if err != nil {
+		return err
+	}
+	// `payloads --limit` is short for `payloads list --limit`.
+	for _, command := range parser.Model.Children {
+		if implied := command.DefaultCmd; implied != nil {
+			parent := root.Sub[command.Name]
+			parent.Flags = shellcomplete.Flags{}
+			maps.Copy(parent.Flags, parent.Sub[implied.Name].GlobalFlags)
+			root.Sub[command.Name] = parent
+		}
+	}
+	completer := shellcomplete.New(parser.Model.Name, root)
+	completer.Out = out
+	completer.Complete()
+	return nil
 }

@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
-	"github.com/willabides/kongplete"
 
 	"failshut/internal/terminal"
 	"failshut/shim"
@@ -31,24 +30,20 @@ const (
 	errUnchecked = exitStatus(exitTrouble)
 )
 
-// command is a top-level command. Its value has a method Run(*app) error, and a method
-// Help() string with an example.
-type command struct {
-	order      int
-	name, help string
-	value      any
-}
-
-var commands []command
-
-// register adds a command from its file's init. Commands are listed by order.
-func register(order int, name, help string, value any) {
-	commands = append(commands, command{order, name, help, value})
-}
-
-type globals struct {
+// cli is the command line. Each command has a method Run(*app) error, and a Help with an example.
+type cli struct {
 	Project string           `help:"Work on this project instead of the current one." placeholder:"DIR"`
 	Version kong.VersionFlag `help:"Print the version."`
+
+	Wrap       wrapCmd       `cmd:"" help:"Put the shim in front of your hooks, so that they fail the right way."`
+	Unwrap     unwrapCmd     `cmd:"" help:"Take the shim away again, and give back the original entries."`
+	Status     statusCmd     `cmd:"" help:"Show which hooks are failing or dead, and how to mend them."`
+	Snooze     snoozeCmd     `cmd:"" help:"Keep working: make failing guards only warn for a while."`
+	Payloads   payloadsCmd   `cmd:"" help:"Show what the agents sent to your hooks, and turn it into tests."`
+	Canary     canaryCmd     `cmd:"" help:"Prove that each guard still refuses, by trying."`
+	Audit      auditCmd      `cmd:"" help:"Say from the files alone which hooks and rules fail open."`
+	MCP        mcpCmd        `cmd:"" help:"Serve the audit to an agent, as a read-only MCP server on stdio."`
+	Completion completionCmd `cmd:"" help:"Print the script that completes failshut's commands and flags."`
 }
 
 const firstSteps = `failshut makes coding agents' hooks fail the right way, and proves that they are alive.
@@ -81,33 +76,41 @@ func run(args []string) int {
 }
 
 func execute(args []string, out, errOut *terminal.Screen) error {
-	var flags globals
-	options := []kong.Option{
+	var flags cli
+	parser, err := kong.New(&flags,
 		kong.Name("failshut"),
 		kong.Description("Make coding agents' hooks fail the right way, and prove that they are alive."),
 		kong.Vars{"version": "failshut " + shim.Version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: terminal.MaxWidth}),
-	}
-	slices.SortFunc(commands, func(a, b command) int { return a.order - b.order })
-	for _, c := range commands {
-		options = append(options, kong.DynamicCommand(c.name, c.help, "", c.value))
-	}
-	parser, err := kong.New(&flags, options...)
+	)
 	if err != nil {
 		return err
 	}
-	kongplete.Complete(parser) // answers and exits if a shell is asking for completions
+	if os.Getenv("COMP_LINE") != "" {
+		return complete(parser, out)
+	}
 	if len(args) == 0 {
 		_, err := out.WriteString(firstSteps)
 		return err
 	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
-		return fmt.Errorf("%w\nRun `failshut --help` for the commands and their flags", err)
+		return usageError(err)
 	}
 	app, err := newApp(flags.Project, out, errOut)
 	if err != nil {
 		return err
 	}
 	return parsed.Run(app)
+}
+
+// usageError points to the help of the command that was meant, as far as that can be told.
+func usageError(err error) error {
+	words := []string{"--help"}
+	if misparsed, ok := errors.AsType[*kong.ParseError](err); ok && misparsed.Context != nil {
+		for node := misparsed.Context.Selected(); node != nil && node.Parent != nil; node = node.Parent {
+			words = append([]string{node.Name}, words...)
+		}
+	}
+	return fmt.Errorf("%w\nFor the usage, run: failshut %s", err, strings.Join(words, " "))
 }

@@ -10,10 +10,6 @@ import (
 	"failshut/shim"
 )
 
-func init() {
-	register(80, "mcp", "Serve the audit to an agent, as a read-only MCP server on stdio.", &mcpCmd{})
-}
-
 type mcpCmd struct{}
 
 func (*mcpCmd) Help() string {

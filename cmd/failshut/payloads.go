@@ -8,10 +8,6 @@ import (
 	"failshut/payloadlog"
 )
 
-func init() {
-	register(50, "payloads", "Show what the agents sent to your hooks, and turn it into tests.", &payloadsCmd{})
-}
-
 type payloadsCmd struct {
 	List   payloadsListCmd   `cmd:"" default:"withargs" help:"List the newest hook runs (the default)."`
 	Show   payloadsShowCmd   `cmd:"" help:"Show one run's payload, and the hook's answer."`

@@ -10,10 +10,6 @@ import (
 	"failshut/status"
 )
 
-func init() {
-	register(40, "snooze", "Keep working: make failing guards only warn for a while.", &snoozeCmd{})
-}
-
 type snoozeCmd struct {
 	Duration string `arg:"" help:"How long, such as 30m, 2h or 1d. 0 ends the snooze now."`
 	Hook     string `help:"Only the guard of this name, failing or not." placeholder:"NAME"`

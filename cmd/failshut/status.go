@@ -15,10 +15,6 @@ import (
 	"failshut/status"
 )
 
-func init() {
-	register(30, "status", "Show which hooks are failing or dead, and how to mend them.", &statusCmd{})
-}
-
 type statusCmd struct {
 	JSON bool `help:"Print JSON."`
 }

@@ -8,10 +8,6 @@ import (
 	"failshut/internal/terminal"
 )
 
-func init() {
-	register(20, "unwrap", "Take the shim away again, and give back the original entries.", &unwrapCmd{})
-}
-
 type unwrapCmd struct {
 	editFlags
 }

@@ -11,10 +11,6 @@ import (
 	"failshut/modes"
 )
 
-func init() {
-	register(10, "wrap", "Put the shim in front of your hooks, so that they fail the right way.", &wrapCmd{})
-}
-
 type wrapCmd struct {
 	editFlags
 	Mode      *modes.Mode        `help:"How to fail: block, warn or auto-allow. By default it is chosen for each hook." enum:"block,warn,auto-allow" placeholder:"MODE"`

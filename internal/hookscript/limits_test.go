@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"failshut/internal/hookscript"
+	"failshut/internal/testbed"
 )
 
 func TestWhatIsTooMuchCountsAsUnreadable(t *testing.T) {
@@ -34,7 +35,7 @@ func TestAnyTextCanBeRead(t *testing.T) {
 		"deny" jq bash env uv run printf % cd set shift trap eval source test case in esac argv const switch includes f" ? ` + "`")
 	pieces = append(pieces, " ", " ", " ", "\n", "\n  ")
 	cmd := project(t, "project", library)
-	rapid.Check(t, func(t *rapid.T) {
+	testbed.Property(t, func(t *rapid.T) {
 		gap := rapid.SampledFrom([]string{"", " "}).Draw(t, "gap")
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30).Draw(t, "text"), gap)
 		for _, start := range []string{"bash -c", "python3 -c", "node -e", "ruby -e", "perl -e", "pwsh -c", "jq"} {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"failshut/internal/testbed"
 )
 
 const (
@@ -242,7 +244,7 @@ func TestJSONKeepsItsShape(t *testing.T) {
 		"password", "TOKEN", "=", ": ", " ", `"`, "'", `\`, `\n`, `\u00`, `\ud83d`, "\n", "é", "😀", "<", "--", "://a:", "@", "b.org",
 		home, made(alphanumeric, 20), "curl -u a:", "Cookie: a=",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	testbed.Property(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(piece, 0, 12).Draw(t, "pieces"), "")
 		payload := `{"secret":[` + quote(text) + `,` + quote(quote(text)) + `],"end":1}`
 		var got struct {
