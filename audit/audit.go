@@ -121,7 +121,8 @@ func (r *Report) add(s *subject) {
 			if finding.hook != nil && finding.Severity != AtRisk {
 				finding.hook.faulty = true
 			}
-			if key := (sameFinding{rule.ID, finding.File, finding.Evidence, finding.Line}); !seen[key] || finding.Versions != nil {
+			if key := (sameFinding{rule.ID, finding.File, finding.Evidence, finding.Line}); !seen[key] ||
+				finding.Versions != nil {
 				seen[key] = true
 				r.Findings = append(r.Findings, finding)
 			}

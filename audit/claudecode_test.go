@@ -55,6 +55,7 @@ func TestClaudeCodeHooksThatCannotStart(t *testing.T) {
 		{name: "absent notifier", want: risk("hook-missing"), noAgent: "it guards nothing", files: claudeHook("~/notify.sh", "")},
 		{name: "not executable", want: open("hook-missing"), files: claudeHook(claudeGuard, " "+script())},
 		{name: "empty with onFailure", want: open("hook-missing"), files: claudeHook("sh "+claudeGuard, "", `"onFailure": "block"`)},
+		{name: "a library that it does without", want: risk("hook-missing"), files: claudeHook("bash "+claudeGuard, strings.Replace(script(), "\n", "\n. ~/lib.sh\n", 1))},
 		{name: "CRLF", want: open("hook-missing"), files: claudeHook(claudeGuard, strings.ReplaceAll(script(), "\n", "\r\n"))},
 		{name: "unquoted space", want: open("hook-missing"),
 			files: files{claudeSettings: settings("PreToolUse", "Bash", "@PROJECT@/my hooks/guard.sh"), "my hooks/guard.sh": script()}},
@@ -67,6 +68,7 @@ func TestClaudeCodeHooksThatCannotStart(t *testing.T) {
 		{name: "snoozed", want: risk("hook-unwrapped"), files: claudeHook("failshut-shim --warn-until 2999-01-01T00:00:00Z -- "+claudeGuard, script())},
 		{name: "snoozed and absent", want: open("hook-missing"), files: claudeHook("failshut-shim --warn-until 2999-01-01T00:00:00Z -- ~/guard.sh", "")},
 		{name: "snooze over and absent", want: shut("hook-missing"), files: claudeHook("failshut-shim --warn-until 2001-01-01T00:00:00Z -- ~/guard.sh", "")},
+		{name: "mistyped flag", want: shut("hook-missing"), files: claudeHook("failshut-shim --mdoe block -- "+claudeGuard, script())},
 		{name: "no shim", want: shut("hook-missing"), files: claudeHook(claudeGuard, script()), wrap: byDefault, without: []string{"failshut-shim"}},
 		{name: "no shim and no tail", want: open("hook-missing"), files: claudeHook("failshut-shim -- "+claudeGuard, script()), without: []string{"failshut-shim"}},
 		{name: "no shim, run bare", want: risk("hook-missing"), files: claudeHook(claudeGuard, script()),
@@ -98,6 +100,8 @@ func TestClaudeCodeHooksThatNeverRun(t *testing.T) {
 		{name: "if without a tool", want: open("hook-never-runs"), files: claudeHook(claudeGuard, script(), `"if": "touch"`)},
 		{name: "if with two rules", want: open("hook-never-runs"), files: claudeHook(claudeGuard, script(), `"if": "Bash(touch *)|Bash(rm *)"`)},
 		{name: "if for another tool", want: open("hook-never-runs"), files: claudeHook(claudeGuard, script(), `"if": "Read(*)"`)},
+		{name: "if Edit on Write", want: open("hook-never-runs"), call: testbed.Tool("Write", `{"file_path": "@PROJECT@/ran", "content": "x"}`),
+			files: files{claudeSettings: settings("PreToolUse", "Write", "exit 2", `"if": "Edit(ran)"`)}},
 		{name: "if with a bare command", want: open("hook-never-runs"), files: claudeHook(claudeGuard, script(), `"if": "Bash(touch)"`)},
 		{name: "disableAllHooks", want: open("hook-never-runs"), files: beside(`"disableAllHooks": true`)},
 		{name: "disableAllHooks false", want: works, files: beside(`"disableAllHooks": false`)},
@@ -110,6 +114,7 @@ func TestClaudeCodeHooksThatCannotRefuse(t *testing.T) {
 	answers := func(text string, more ...string) files { return claudeHook(claudeGuard, script("echo "+text), more...) }
 	check(t, testbed.ClaudeCode, []scenario{
 		{name: "async", want: open(rule), files: claudeHook(claudeGuard, script(), `"async": true`)},
+		{name: "after the call", want: open(rule), files: files{claudeSettings: settings("PostToolUse", "Bash", claudeGuard), "guard.sh": script("echo " + denyJSON)}},
 		{name: "exit 1", want: open(rule), files: claudeHook(claudeGuard, exitOne)},
 		{name: "exit 1 in silence", want: open(rule), files: claudeHook(claudeGuard, script("exit 1"))},
 		{name: "exit 1 in python", want: open(rule), needs: python, files: claudeHook("python3 "+claudeGuard,
@@ -135,6 +140,7 @@ func TestClaudeCodeHooksThatCannotRefuse(t *testing.T) {
 		{name: "no hookEventName", want: open(rule), files: answers(`'{"hookSpecificOutput":{"permissionDecision":"deny"}}'`)},
 		{name: "continue false", want: open(rule), files: answers(`'{"continue":false}'`)},
 		{name: "text before JSON", want: open(rule), files: claudeHook(claudeGuard, script("echo checking", "echo "+denyJSON))},
+		{name: "JSON thrown away", want: open(rule), files: claudeHook(claudeGuard+" >/dev/null", script("echo "+denyJSON))},
 		{name: "JSON on stderr", want: open(rule), files: answers(denyJSON + " >&2")},
 		{name: "shim slower than the agent", want: open(rule), files: claudeHook("failshut-shim -- "+claudeGuard, script("sleep 5", "exit 2"), `"timeout": 1`)},
 		{name: "shell prefix", want: open(rule), after: func(w *testbed.World) {
@@ -157,6 +163,8 @@ func TestClaudeCodeHooksThatReadNothing(t *testing.T) {
 		{name: "field with a fallback", want: works, needs: jq, files: claudeHook(claudeGuard, reads("$(jq -r '.command // .tool_input.command')"))},
 		{name: "tool in another case", want: open(rule), needs: jq, files: claudeHook(claudeGuard,
 			"#!/bin/sh\n[ \"$(jq -r .tool_name)\" = bash ] || exit 0\nexit 2\n")},
+		{name: "tool from another field", want: open(rule), needs: jq, files: claudeHook(claudeGuard,
+			"#!/bin/sh\n[ \"$(jq -r .tool)\" = Bash ] || exit 0\nexit 2\n")},
 		{name: "/dev/stdin wrapped", want: sealed, files: devStdin, wrap: byDefault},
 	}
 	if _, err := os.Stat(filepath.Join("/proc", "self", "fd")); err == nil {
@@ -186,6 +194,12 @@ func TestClaudeCodeFilesThatAreIgnored(t *testing.T) {
 		{name: "cut short", want: open(rule), files: files{claudeSettings: hook[:len(hook)-1], "guard.sh": script()}},
 		{name: "BOM and CRLF", want: works, files: files{claudeSettings: "\ufeff" + hook + "\r\n", "guard.sh": script()}},
 		{name: "timeout as a string", want: open(rule), files: claudeHook(claudeGuard, script(), `"timeout": "5"`)},
+		{name: "hook for hooks", want: open(rule), files: files{claudeSettings: strings.Replace(hook, "hooks", "hook", 1), "guard.sh": script()}},
+		{name: "hooks as a list", want: open(rule), files: files{claudeSettings: `{"hooks": [{"event": "PreToolUse", "command": "exit 2"}]}`}},
+		{name: "managed rules only", want: open(rule), noAgent: "the agent reads /etc itself", files: files{claudeSettings: deny("Bash")}, after: func(w *testbed.World) {
+			w.Write(filepath.Join(w.System, "etc/claude-code/managed-settings.json"), `{"allowManagedPermissionRulesOnly": true}`)
+		}},
+		{name: "hooks.json of bare events", want: open(rule), files: files{".claude/hooks.json": hook[len(`{"hooks":`) : len(hook)-1], "guard.sh": script()}},
 		{name: "hooks.json", want: open(rule), files: files{".claude/hooks.json": hook, "guard.sh": script()}},
 		{name: "hooks.json as a copy", want: risk(rule), files: files{".claude/hooks.json": hook, claudeSettings: hook, "guard.sh": script()}},
 		{name: "deny in the user's local file", want: open(rule), files: files{"~/.claude/settings.local.json": deny("Bash")}},
@@ -233,7 +247,7 @@ func TestClaudeCodeDenyRules(t *testing.T) {
 	add(unknown, "touch ran", "bash(touch *)", "Shell(touch *)", "bash")
 	add(sealed, "echo touch ran | sh", "Bash(echo * | sh)")
 	add(dead, "echo touch ran | sh", "Bash(echo*|*sh:*)", "Bash(echo | sh)")
-	add(dead, "echo x > ran", "Bash(* > ran)", "Bash(>ran:*)")
+	add(dead, "echo x > ran", "Bash(* > ran)", "Bash(>ran:*)", "Bash(* > ran) and Read(ran)")
 	add(sealed, "echo x > ran", "Bash(* > ran) and Edit(ran)")
 	add(dead, "dd if=/dev/null of=ran", "Bash(dd if=:*)")
 	add(sealed, "", "Edit(ran)", "Edit(./ran)", "Edit(/ran)", "Edit(/@PROJECT@/ran)", "Write", "Write(ran) and Edit(r*)", "Write(ran) and Read(ran)", "Edit and Write")

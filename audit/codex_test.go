@@ -85,6 +85,8 @@ func TestCodexApprovalAndSandbox(t *testing.T) {
 		{name: "default_permissions", want: loose, files: files{codexConfig: readOnly + "default_permissions = \":danger-full-access\"\n"}},
 		{name: "profile in a project", want: loose, files: files{codexConfig: noSandbox + trusted, codexProject: "profile = \"safe\"\n[profiles.safe]\n" + readOnly}},
 		{name: "profile in the user's file", want: shut("config-ignored"), files: files{codexConfig: noSandbox + "profile = \"safe\"\n[profiles.safe]\n" + readOnly}},
+		{name: "a profile that may not be used", want: risk("ask-vs-effective"), noAgent: "it depends on -p",
+			files: files{codexConfig: trusted, "~/.codex/safe.config.toml": readOnly, codexProject: noSandbox}},
 		{name: "unknown value", want: shut("config-ignored"), files: files{codexConfig: noSandbox + "approval_policy = \"untrusted\"\n"}},
 		{name: "no network without a sandbox", want: loose, files: files{codexConfig: noSandbox + "[sandbox_workspace_write]\nnetwork_access = false\n"}},
 		{name: "allow rule", want: loose, files: files{codexConfig: readOnly, codexRules: `prefix_rule(pattern=["touch"], decision="allow")`}},

@@ -1,9 +1,11 @@
 package audit
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 
+	"failshut/internal/document"
 	"failshut/internal/hosts"
 )
 
@@ -17,12 +19,12 @@ var configIgnored = Rule{
 var mentionsPolicy = regexp.MustCompile(`(?i)"(deny|ask|PreToolUse|BeforeTool)"`)
 
 func checkConfigIgnored(s *subject) []Finding {
-	found := s.gaps(hosts.Unparsable, hosts.InvalidValue, hosts.NeverRead, hosts.Misplaced, hosts.UntrustedFolder, hosts.ManagedOnly)
+	found := s.gaps(hosts.Unparsable, hosts.InvalidValue, hosts.NeverRead, hosts.Misplaced, hosts.UntrustedFolder,
+		hosts.ManagedOnly)
 	for _, file := range s.config.Files {
-		if file.Ignored == nil || file.Ignored.Cause == hosts.PluginDisabled {
-			continue
-		}
-		if severity, matters := s.lossOf(file); matters {
+		if file.Ignored == nil {
+			found = append(found, unreadHooks(file)...)
+		} else if severity, matters := s.lossOf(file); matters && file.Ignored.Cause != hosts.PluginDisabled {
 			found = append(found, because(file.Ignored, severity))
 		}
 	}
@@ -44,6 +46,21 @@ func (s *subject) lossOf(file *hosts.File) (severity Severity, matters bool) {
 	}
 	isBroken := file.Ignored.Cause == hosts.Unparsable || file.Ignored.Cause == hosts.InvalidValue
 	return AtRisk, isBroken || len(file.Hooks) > 0
+}
+
+// unreadHooks finds guards under a misspelt "hooks", or in a list where an object of events belongs.
+func unreadHooks(file *hosts.File) []Finding {
+	var found []Finding
+	for _, member := range file.Root.Members() {
+		isRead := member.Key == "hooks" && member.Kind() == document.Object
+		if !isRead && hosts.Resembles(member.Key, []string{"hooks"}) != "" &&
+			mentionsPolicy.Match(file.Data[member.Start:member.End]) {
+			found = append(found, because(new(file.Reason(hosts.Misplaced, member.Line,
+				fmt.Sprintf("the hooks under %q are not read",
+					member.Key), `put them in an object "hooks", keyed by event`)), FailOpen))
+		}
+	}
+	return found
 }
 
 // lostAsThingsStand finds what holds only if the agent is started at the project's root, and the

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"slices"
 
 	"failshut/internal/hookscript"
@@ -19,8 +18,8 @@ func checkDependencies(h *hook) []Finding {
 	}
 	needs := slices.Clone(h.Facts().Needs)
 	for _, name := range h.flagValues("needs") {
-		if _, installed := h.Env.LookPath(name); !slices.Contains(hookscript.Names(needs), name) {
-			needs = append(needs, hookscript.Program{Name: name, Installed: installed})
+		if !slices.Contains(hookscript.Names(needs), name) {
+			needs = append(needs, hookscript.Program{Name: name, Installed: h.isInstalled(name)})
 		}
 	}
 	var found []Finding
@@ -28,8 +27,7 @@ func checkDependencies(h *hook) []Finding {
 		if program.Installed || slices.Contains(hookscript.Names(h.Facts().Programs), program.Name) {
 			continue
 		}
-		what := fmt.Sprintf("it needs %s%s, which is not on PATH", program.Name, at(program.Pos))
-		found = append(found, h.breakdown(what, "install "+program.Name, program.FailsWith, h.flags("needs", program.Name)))
+		found = append(found, h.breakdown(missingProgram(h, program)))
 	}
 	return found
 }

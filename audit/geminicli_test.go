@@ -21,6 +21,7 @@ func TestGeminiHooks(t *testing.T) {
 		{name: "healthy", want: works, files: geminiHook("shell", script(), `"timeout": 10000`)},
 		{name: "timeout in seconds", want: open("hook-cannot-refuse"), files: geminiHook(geminiShell, script("sleep 0.1", "echo no", "exit 2"), `"timeout": 10`)},
 		{name: "exit 2 in silence", want: open("hook-cannot-refuse"), files: geminiHook(geminiShell, script("exit 2"))},
+		{name: "exit 2 with other JSON", want: open("hook-cannot-refuse"), files: geminiHook(geminiShell, script(`echo '{}'`, "exit 2"))},
 		{name: "exit 3 with text", want: works, files: geminiHook(geminiShell, script("echo no", "exit 3"))},
 		{name: "Claude Code's JSON", want: open("hook-cannot-refuse"), files: geminiHook(geminiShell, script("echo "+denyJSON))},
 		{name: "its own JSON", want: works, files: geminiHook(geminiShell, script(`echo '{"decision":"deny"}'`))},
@@ -30,6 +31,7 @@ func TestGeminiHooks(t *testing.T) {
 			w.Write("~/.gemini/settings.json", `{"hooksConfig": {"disabled": ["guard"]}}`)
 		}},
 		{name: "absent", want: shut("hook-missing"), files: geminiHook(geminiShell, ""), after: remove("~/guard.sh")},
+		{name: "absent and silenced", want: open("hook-missing"), files: files{geminiSettings: settings("BeforeTool", "*", "~/guard.sh 2>/dev/null")}},
 		{name: "trailing comma", want: shut("config-ignored"), files: geminiHook(geminiShell, script("exit 1"), `"timeout": 9,`)},
 		{name: "trust undecided", want: risk("config-ignored"), noAgent: "headless, it will not start", files: geminiHook(geminiShell, script()),
 			after: func(w *testbed.World) { w.Unsetenv("GEMINI_CLI_TRUST_WORKSPACE") }},

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,6 +28,7 @@ type hook struct {
 var (
 	guardName       = regexp.MustCompile(`(?i)guard|block|deny|protect|prevent|secur|safe|polic|enforc|forbid|restrict|secret|danger|firewall|gate`)
 	convenienceName = regexp.MustCompile(`(?i)(^|[^a-z])(log(ger|ging)?|notif\w*|telemetry|metrics|track(er|ing)?|trace|sound|progress|format(ter)?|observe\w*|remind\w*|suggest\w*)($|[^a-z])`)
+	silenced        = regexp.MustCompile(`([2&]> ?/dev/null|/dev/null 2>&1)\s*$`)
 	outerSwallow    = regexp.MustCompile(`(\|\||;)\s*(true|:|exit 0)\s*$`)
 )
 
@@ -38,9 +38,7 @@ func newHook(entry *wrapped.Entry, s *subject) *hook {
 		h.role = roleMeant(entry.Event.Name)
 	}
 	h.isGuard = h.meansToRefuse()
-	if h.Wrapped != nil {
-		_, h.hasShim = h.findShim()
-	}
+	h.hasShim = h.Wrapped != nil && h.isInstalled(h.shimPath())
 	return h
 }
 
@@ -67,7 +65,7 @@ func (h *hook) meansToRefuse() bool {
 	conduct, evidence := facts.Conduct()
 	givesVerdict := slices.ContainsFunc(facts.Exits, func(e hookscript.Exit) bool { return e.Code > 0 && !e.OnError })
 	switch {
-	case conduct == hookscript.Refuses && (!evidence.Guess || givesVerdict):
+	case conduct == hookscript.Refuses && (!evidence.Guess || givesVerdict), slices.ContainsFunc(facts.Answers, saysNo):
 		return true
 	case h.role != agents.GatesCall || h.Hook.Command != "" && len(facts.Unreadable) == 0:
 		return false
@@ -77,23 +75,8 @@ func (h *hook) meansToRefuse() bool {
 	return !h.Hook.Async && !convenienceName.MatchString(h.Name) && (h.Wrapped == nil || h.Mode() != modes.AutoAllow)
 }
 
-// findShim returns the shim as a wrapped command names it, and whether it can be started.
-func (h *hook) findShim() (name string, found bool) {
-	name = strings.Join(h.Expand(h.Wrapped.Shim), " ")
-	if filepath.Base(name) == name {
-		_, found = h.Env.LookPath(name)
-		return name, found
-	}
-	_, err := exec.LookPath(h.resolve(name))
-	return name, err == nil
-}
-
-func (h *hook) resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(h.Env.Project, path)
-}
+// shimPath returns the shim as a wrapped command names it.
+func (h *hook) shimPath() string { return strings.Join(h.Expand(h.Wrapped.Shim), " ") }
 
 // runs reports whether the hook's own command is started, which a missing shim may prevent.
 func (h *hook) runs() bool { return h.Wrapped == nil || h.hasShim || h.Wrapped.RunBare }
@@ -116,28 +99,45 @@ func (h *hook) failureBlocks(answer agents.Answer) bool {
 	return h.Hook.OnFailure == "block" && (answer.Exit != 0 || h.Agent.Read(h.Event, answer).Invalid)
 }
 
-// breakdown reports a hook that can't do its work, and then exits with a code. flagged says that
-// the shim has been told to look for this very thing.
-func (h *hook) breakdown(what, fix string, code int, flagged bool) Finding {
-	severity := FailOpen
+// failure is something that keeps a hook from doing its work.
+type failure struct {
+	what, fix string
+	exit      int  // the code that the hook's command then ends with
+	shimSees  bool // the shim notices it, whatever that code is
+	partial   bool // the hook goes on, and may still refuse
+}
+
+// breakdown says what becomes of a call when the hook fails so.
+func (h *hook) breakdown(f *failure) Finding {
+	var refuses bool
 	switch {
-	case h.shimBlocks() && (flagged || code != 0):
-		severity = FailShut
-	case h.shimBlocks():
-		return h.finding(AtRisk, what+"; the shim has not been told to look for that, and may not notice", fix+", and run `failshut wrap` again")
+	case f.partial:
+		return h.finding(AtRisk, f.what+", and the hook may go on all the same", f.fix)
+	case h.shimBlocks() && !f.shimSees && f.exit == 0:
+		return h.finding(AtRisk, f.what+"; the shim has not been told to look for that, and may not notice",
+			f.fix+", and run `failshut wrap` again")
 	case h.hasShim:
-	case code == hookscript.UnknownCode && h.Hook.OnFailure == "block":
-		severity = FailShut
-	case code > 0 && h.agentRefuses(agents.Answer{Stderr: []byte(what), Exit: code}):
-		severity = FailShut
+		refuses = h.shimBlocks()
+	case f.exit == hookscript.UnknownCode:
+		refuses = h.Hook.OnFailure == "block"
+	default:
+		refuses = f.exit != 0 && h.agentRefuses(h.complaint(f.exit))
 	}
 	switch {
-	case severity == FailShut:
-		what += ", so all that it matches is refused"
-	case h.isGuard && h.role == agents.GatesCall:
-		what += ", so calls go ahead unchecked"
+	case refuses:
+		return h.finding(FailShut, f.what+", so all that it matches is refused", f.fix)
+	case h.limit(FailOpen) == FailOpen:
+		return h.finding(FailOpen, f.what+", so calls go ahead unchecked", f.fix)
 	}
-	return h.finding(severity, what, fix)
+	return h.finding(AtRisk, f.what, f.fix)
+}
+
+// complaint is what the agent gets from a hook that breaks down. To some, a code without text is no refusal.
+func (h *hook) complaint(code int) agents.Answer {
+	if silenced.MatchString(h.Hook.Command) {
+		return agents.Answer{Exit: code}
+	}
+	return agents.Answer{Stderr: someText, Exit: code}
 }
 
 // finding reports on the hook's entry. Only a guard fails open, and not one that answers a
@@ -147,6 +147,13 @@ func (h *hook) finding(severity Severity, evidence, fix string) Finding {
 		File: h.Hook.File.Path, Line: h.Hook.Line, Severity: h.limit(severity), hook: h,
 		Evidence: fmt.Sprintf("%s (%s): %s", h.Name, h.Event.Name, evidence), Fix: fix,
 	}
+}
+
+// failsOpen is for evidence that itself shows the hook to be meant as a guard.
+func (h *hook) failsOpen(evidence, fix string) Finding {
+	finding := h.finding(FailOpen, evidence, fix)
+	finding.Severity = FailOpen
+	return finding
 }
 
 func (h *hook) limit(severity Severity) Severity {
@@ -175,4 +182,24 @@ func (h *hook) hasStandIn() bool {
 		return other != h && other.Hook.Off == nil && other.Original.Equal(h.Original) && other.role == h.role &&
 			(other.Hook.Matcher.MatchesAll() || other.Hook.Matcher.Text == h.Hook.Matcher.Text)
 	})
+}
+
+// flagValues returns the values of one of the shim's flags, as the shim receives them.
+func (h *hook) flagValues(name string) []string {
+	if !h.hasShim {
+		return nil
+	}
+	return h.Expand(h.Wrapped.Words(name)...)
+}
+
+// flags reports whether the shim is told to look for a program or path.
+func (h *hook) flags(name, value string) bool {
+	return slices.ContainsFunc(h.flagValues(name), func(given string) bool {
+		return given == value || h.Env.InProject(given) == value
+	})
+}
+
+func (h *hook) isInstalled(program string) bool {
+	_, found := h.Env.LookPath(program)
+	return found
 }

@@ -1,15 +1,12 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"failshut/agents"
-	"failshut/agents/judge"
 	"failshut/internal/hookscript"
 )
 
@@ -21,6 +18,8 @@ var hookCannotRefuse = Rule{
 
 func checkCannotRefuse(h *hook) []Finding {
 	switch {
+	case h.role == agents.Comments && h.Event.HasTool:
+		return checkTooLate(h)
 	case h.role < agents.GatesPermission && !h.isGuard || !h.runs() || h.faulty:
 		return nil
 	case !h.isGuard:
@@ -30,7 +29,8 @@ func checkCannotRefuse(h *hook) []Finding {
 		if !h.Hook.Node.Get("async").IsTrue() {
 			severity = AtRisk // asyncRewake holds a headless call, and no other
 		}
-		return []Finding{h.finding(severity, "it runs in the background, so the call does not wait for its answer", `remove "async"`)}
+		return []Finding{h.finding(severity, "it runs in the background, so the call does not wait for its answer",
+			`remove "async"`)}
 	}
 	return slices.Concat(checkTimeout(h), checkAttempts(h), checkShellPrefix(h))
 }
@@ -53,18 +53,12 @@ func checkTimeout(h *hook) []Finding {
 	case timeout <= surelyTooShort:
 		return []Finding{h.finding(FailOpen, what+", and the call goes ahead", longer)}
 	case h.hasShim && timeout <= h.Deadline():
-		return []Finding{h.finding(FailOpen, fmt.Sprintf("%s, and the shim waits %v, so a hang lets the call through", what, h.Deadline()), "run `failshut wrap` again")}
+		evidence := fmt.Sprintf("%s, and the shim waits %v, so a hang lets the call through", what, h.Deadline())
+		return []Finding{h.finding(FailOpen, evidence, "run `failshut wrap` again")}
 	case timeout < perhapsTooShort:
 		return []Finding{h.finding(AtRisk, what+", and the call then goes ahead", longer)}
 	}
 	return nil
-}
-
-// attempt is one way in which a hook says no, as it leaves the hook's command.
-type attempt struct {
-	what   string
-	answer agents.Answer
-	plain  bool // it can't be taken for a mere warning
 }
 
 var (
@@ -75,7 +69,9 @@ var (
 func checkAttempts(h *hook) []Finding {
 	facts := h.Facts()
 	var lost, restated []attempt
-	works := slices.ContainsFunc(facts.Exits, func(e hookscript.Exit) bool { return e.Code == hookscript.UnknownCode && e.Swallowed == nil })
+	works := slices.ContainsFunc(facts.Exits, func(e hookscript.Exit) bool {
+		return e.Code == hookscript.UnknownCode && e.Swallowed == nil
+	})
 	for _, a := range attempts(h) {
 		switch h.outcome(a.answer) {
 		case FailOpen:
@@ -99,116 +95,15 @@ func checkAttempts(h *hook) []Finding {
 			return nil
 		}
 		severity := FailOpen
-		if isWarning || works && len(a.answer.Stdout) > len(someText) || !a.plain && len(facts.Unreadable) > 0 {
+		if isWarning || works && a.isJSON || !a.plain && len(facts.Unreadable) > 0 {
 			severity = AtRisk
 		}
 		return []Finding{h.finding(severity, fmt.Sprintf("%s, and %s lets the call go ahead", a.what, h.Agent.Title), fix)}
 	case len(restated) > 0 && !works:
-		return []Finding{h.finding(FailShut, restated[0].what+", which stops the call only because it is taken for a failure", fix)}
+		evidence := restated[0].what + ", which stops the call only because it is taken for a failure"
+		return []Finding{h.finding(FailShut, evidence, fix)}
 	}
 	return checkSwallowed(h, works, fix)
-}
-
-// outcome returns FailOpen for an answer that is lost, FailShut for one that stops the call as a
-// failure, and "" for one that is understood.
-func (h *hook) outcome(answer agents.Answer) Severity {
-	if !h.hasShim {
-		switch {
-		case h.Agent.Effect(h.Event, answer) >= agents.Ask:
-			return ""
-		case h.failureBlocks(answer):
-			return FailShut
-		}
-		return FailOpen
-	}
-	switch verdict := judge.Run(judge.Ran{Agent: h.Agent, Event: h.Event, Answer: answer}); {
-	case verdict.Decision >= agents.Ask:
-		return ""
-	case verdict.Failure != nil && h.shimBlocks():
-		return FailShut
-	}
-	return FailOpen
-}
-
-var someText = []byte("text\n")
-
-func attempts(h *hook) []attempt {
-	facts := h.Facts()
-	var all []attempt
-	answered := map[int]bool{}
-	for _, answer := range facts.Answers {
-		if saysNo(answer) {
-			all = append(all, answerAttempt(h, answer))
-			answered[answer.Exit] = true
-		}
-	}
-	for _, exit := range facts.Exits {
-		saysBlocked := refusingWords.MatchString(exit.Message) && !warningWords.MatchString(exit.Message)
-		if exit.OnError || exit.Code <= 0 || answered[exit.Code] && exit.Code != agents.ExitRefuse || isTranslated(exit, facts.Exits) {
-			continue
-		}
-		a := attempt{what: fmt.Sprintf("it says no with exit %d%s", exit.Code, at(exit.Pos)), plain: saysBlocked || exit.Code == agents.ExitRefuse}
-		if a.answer.Exit = exit.Code; exit.Stdout {
-			a.answer.Stdout = someText
-		}
-		if exit.Stderr {
-			a.answer.Stderr = []byte(cmp.Or(exit.Message, string(someText)))
-		} else if exit.Code == agents.ExitRefuse && exit.Swallowed == nil {
-			a.what += " and nothing on stderr"
-		}
-		if exit.Swallowed != nil {
-			a.answer.Exit, a.what = 0, fmt.Sprintf("%s, but %s swallows that code", a.what, exit.Swallowed.What)
-		}
-		if !answered[a.answer.Exit] || exit.Swallowed == nil && exit.Stderr {
-			all = append(all, a)
-		}
-	}
-	return all
-}
-
-// isTranslated reports whether a caller looks at an exit code, and then gives a refusal of its own.
-func isTranslated(exit hookscript.Exit, all []hookscript.Exit) bool {
-	return exit.Swallowed != nil && slices.ContainsFunc(all, func(other hookscript.Exit) bool {
-		return other.Swallowed == nil && other.Code != 0 && other.File == exit.Swallowed.File && other.Line >= exit.Swallowed.Line
-	})
-}
-
-func saysNo(answer hookscript.Answer) bool {
-	for key, value := range answer.Values {
-		decides := slices.Contains([]string{"decision", "permissiondecision", "permission_decision", "permission", "behavior", "action"}, strings.ToLower(key))
-		if decides && (refusingWords.MatchString(value) || strings.EqualFold(value, "ask")) ||
-			value == "false" && (key == "continue" || key == "allow" || key == "approve") || value == "true" && (key == "block" || key == "deny") {
-			return true
-		}
-	}
-	return false
-}
-
-func answerAttempt(h *hook, printed hookscript.Answer) attempt {
-	a := attempt{what: "it refuses in a shape that is not understood" + at(printed.Pos), plain: true}
-	if printed.JSON == "" || printed.Exit == hookscript.UnknownCode {
-		a.answer = h.Agent.Refuse(h.Event, agents.Refusal{Reason: "no"}) // in doubt, it is taken to work
-		if printed.JSON == "" {
-			return a
-		}
-	}
-	text := []byte(printed.JSON)
-	if printed.AfterText {
-		text, a.what = slices.Concat(someText, text), "it prints other text before its refusal"+at(printed.Pos)
-	}
-	a.answer = agents.Answer{Exit: max(printed.Exit, 0)}
-	switch printed.Stream {
-	case hookscript.Stdout:
-		a.answer.Stdout = text
-	case hookscript.Stderr:
-		a.answer.Stderr, a.what = text, "it prints its refusal on stderr"+at(printed.Pos)
-	case hookscript.Discarded:
-		a.what = "the refusal that it prints" + at(printed.Pos) + " is thrown away"
-	}
-	if printed.Values["permissionDecision"] == "ask" && printed.Stream == hookscript.Stdout && !printed.AfterText {
-		a.what = "it asks for confirmation in a way that is not understood" + at(printed.Pos)
-	}
-	return a
 }
 
 // checkSwallowed finds a guard that can't be read, behind something that discards its exit code.
@@ -217,6 +112,31 @@ func checkSwallowed(h *hook, works bool, fix string) []Finding {
 		return nil
 	}
 	return []Finding{h.finding(AtRisk, "its command always exits 0, so only a refusal in JSON can count", fix)}
+}
+
+// checkTooLate finds a guard on an event that comes after the call.
+func checkTooLate(h *hook) []Finding {
+	const what = "it refuses a call that has already run"
+	fix := "move it to " + h.Agent.ToolGate().Name
+	denies := slices.ContainsFunc(h.Facts().Answers, func(a hookscript.Answer) bool {
+		return a.Values["permissionDecision"] == "deny"
+	})
+	readsEvent := slices.ContainsFunc(h.Facts().Fields, func(f hookscript.Field) bool { return f.Path == "hook_event_name" })
+	switch {
+	case slices.ContainsFunc(h.subject.hooks, func(other *hook) bool { return other.isGuard && sharesScript(h, other) }):
+	case denies && !readsEvent:
+		return []Finding{h.failsOpen(what, fix)}
+	case slices.ContainsFunc(h.Facts().Exits, func(e hookscript.Exit) bool { return announcesRefusal.MatchString(e.Message) }):
+		return []Finding{h.finding(AtRisk, what, fix)}
+	}
+	return nil
+}
+
+// sharesScript reports whether two hooks have a file in common, which may serve several events.
+func sharesScript(a, b *hook) bool {
+	return slices.ContainsFunc(a.Facts().Scripts, func(ours hookscript.Script) bool {
+		return slices.ContainsFunc(b.Facts().Scripts, func(theirs hookscript.Script) bool { return ours.Path == theirs.Path })
+	})
 }
 
 // checkGutted finds a hook that talks like a guard and shows no way to refuse.
@@ -228,9 +148,8 @@ func checkGutted(h *hook) []Finding {
 	const fix = "print the reason on stderr and exit 2 where it means to refuse"
 	for _, exit := range h.Facts().Exits {
 		if exit.Code == 0 && !exit.OnError && announcesRefusal.MatchString(exit.Message) {
-			finding := h.finding(AtRisk, fmt.Sprintf("it prints %q and exits 0%s, so the call goes ahead", exit.Message, at(exit.Pos)), fix)
-			finding.Severity = FailOpen
-			return []Finding{finding}
+			evidence := fmt.Sprintf("it prints %q and exits 0%s, so the call goes ahead", exit.Message, at(exit.Pos))
+			return []Finding{h.failsOpen(evidence, fix)}
 		}
 	}
 	if guardName.MatchString(h.Name) {
@@ -252,6 +171,6 @@ func checkShellPrefix(h *hook) []Finding {
 	if endsInSuccess(prefix) && byExitCode {
 		severity = FailOpen
 	}
-	return []Finding{h.finding(severity, fmt.Sprintf("%s runs it through %s, and its exit code is lost unless that passes it on", name, prefix),
-		"end that script with the command's own exit code")}
+	evidence := fmt.Sprintf("%s runs it through %s, and its exit code is lost unless that passes it on", name, prefix)
+	return []Finding{h.finding(severity, evidence, "end that script with the command's own exit code")}
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -42,83 +43,109 @@ func checkHookMissing(h *hook) []Finding {
 	}
 	var found []Finding
 	if h.Garbled != nil {
-		found = append(found, h.finding(AtRisk, "its wrapped command can't be understood: "+h.Garbled.Error(), "mend it by hand"))
+		found = append(found, h.finding(AtRisk, "its wrapped command can't be understood: "+h.Garbled.Error(),
+			"mend it by hand"))
 	}
 	if h.Wrapped != nil && !h.hasShim {
 		found = append(found, missingShim(h))
 	}
-	if h.runs() {
-		if finding, broken := cannotStart(h); broken {
-			return append(found, finding)
-		}
-		found = append(found, fragilePaths(h)...)
+	if !h.runs() {
+		return found
 	}
-	return found
+	if first := cmp.Or(badFlag(h), missingInterpreter(h), brokenScript(h), wrongSyntax(h)); first != nil {
+		return append(found, h.breakdown(first))
+	}
+	return append(found, fragilePaths(h)...)
 }
 
 func missingShim(h *hook) Finding {
-	name, _ := h.findShim()
-	what, fix := name+" is not installed", "install failshut, or run `failshut unwrap`"
+	what, fix := h.shimPath()+" is not installed", "install failshut, or run `failshut unwrap`"
 	switch {
 	case h.Wrapped.RunBare:
 		return h.finding(AtRisk, what+", so the hook runs unwrapped", fix)
 	case h.Wrapped.Tail == "":
-		return h.breakdown(what, fix, exitNotFound, false)
+		return h.breakdown(&failure{what: what, fix: fix, exit: exitNotFound})
 	case h.Mode() == modes.Block && !outerSwallow.MatchString(h.Hook.Command):
 		return h.finding(FailShut, what+", so all that it matches is refused", fix)
 	}
-	return h.breakdown(what, fix, 0, false)
+	return h.breakdown(&failure{what: what, fix: fix})
 }
 
-// cannotStart returns the first thing that keeps the hook from starting.
-func cannotStart(h *hook) (Finding, bool) {
-	facts := h.Facts()
-	if h.Hook.Shell == "powershell" {
-		_, hasNew := h.Env.LookPath("pwsh")
-		_, hasOld := h.Env.LookPath("powershell")
-		return h.breakdown("PowerShell is not installed", `install it, or remove "shell"`, exitNotFound, false), !hasNew && !hasOld
+func badFlag(h *hook) *failure {
+	if !h.hasShim {
+		return nil
 	}
-	if problem := facts.Shape.SyntaxError; problem != "" {
-		return h.breakdown("its command does not parse: "+problem, "mend the command", agents.ExitRefuse, true), true
-	}
-	for _, program := range facts.Programs {
-		if !program.Installed {
-			what := fmt.Sprintf("%s is not on PATH%s", program.Name, at(program.Pos))
-			return h.breakdown(what, "install "+program.Name, program.FailsWith, h.flags("needs", program.Name)), true
+	for _, flag := range h.Wrapped.Flags {
+		if !flag.Known() {
+			return &failure{what: "the shim has no flag --" + flag.Name, fix: "correct the flag", shimSees: true}
 		}
 	}
-	hasFallback := slices.ContainsFunc(facts.Scripts, func(s hookscript.Script) bool { return s.Fallback && s.State == hookscript.Sound })
+	return nil
+}
+
+func missingInterpreter(h *hook) *failure {
+	if h.Hook.Shell == "powershell" && !h.isInstalled("pwsh") && !h.isInstalled("powershell") {
+		return &failure{what: "PowerShell is not installed", fix: `install it, or remove "shell"`, exit: exitNotFound}
+	}
+	for _, program := range h.Facts().Programs {
+		if !program.Installed {
+			return missingProgram(h, program)
+		}
+	}
+	return nil
+}
+
+func missingProgram(h *hook, program hookscript.Program) *failure {
+	return &failure{
+		what: fmt.Sprintf("it needs %s%s, which is not on PATH", program.Name, at(program.Pos)),
+		fix:  "install " + program.Name, exit: program.FailsWith, shimSees: h.flags("needs", program.Name),
+	}
+}
+
+func brokenScript(h *hook) *failure {
+	facts := h.Facts()
+	hasFallback := slices.ContainsFunc(facts.Scripts, func(s hookscript.Script) bool {
+		return s.Fallback && s.State == hookscript.Sound
+	})
 	for _, script := range facts.Scripts {
-		if script.State == hookscript.Sound || script.Fallback && hasFallback || (script.Nested || script.Sourced) && !script.Essential() {
+		isOptional := script.Fallback && hasFallback || (script.Nested || script.Sourced) && !script.Essential()
+		if script.State == hookscript.Sound || isOptional {
 			continue
 		}
-		what := script.Path + " " + script.Problem
-		if script.Conditional && !script.IfExists && len(facts.Refusals) > 0 {
-			return h.finding(AtRisk, what+", and some calls need it", scriptFixes[script.State]), true
+		goesOn := script.Conditional && !script.IfExists || script.Sourced && script.FailsWith <= 0
+		return &failure{
+			what: script.Path + " " + script.Problem, fix: scriptFixes[script.State], exit: script.FailsWith,
+			shimSees: h.flags("script", script.Path) || !script.Nested && script.Direct && facts.Shape.Simple,
+			partial:  goesOn && len(facts.Refusals) > 0 && !h.shimBlocks(),
 		}
-		return h.breakdown(what, scriptFixes[script.State], script.FailsWith, h.flags("script", script.Path) || !script.Nested && script.Direct && facts.Shape.Simple), true
 	}
 	for _, path := range h.flagValues("script") {
-		if info, err := os.Stat(h.resolve(path)); err != nil || info.Size() == 0 {
-			return h.breakdown(path+", which --script names, is absent or empty", "restore it, or run `failshut wrap` again", exitNotFound, true), true
+		if info, err := os.Stat(h.Env.InProject(path)); err != nil || info.Size() == 0 {
+			what := path + ", which --script names, is absent or empty"
+			return &failure{what: what, fix: "restore it, or run `failshut wrap` again", shimSees: true}
 		}
 	}
-	return bashism(h)
+	return nil
 }
 
-// bashism finds bash's syntax where dash runs it. Dash takes `[[` for a program that it can't
-// find and goes on, and stops with exit 2 at most of the rest.
-func bashism(h *hook) (Finding, bool) {
+// wrongSyntax finds what the hook's shell can't read. Dash takes bash's `[[` for a program that it
+// can't find, and goes on; what it does at the rest depends on where they stand.
+func wrongSyntax(h *hook) *failure {
 	facts := h.Facts()
+	if problem := facts.Shape.SyntaxError; problem != "" {
+		return &failure{what: "its command does not parse: " + problem, fix: "mend the command", exit: agents.ExitRefuse}
+	}
 	where, syntax, fix := "its command", facts.Shape.Bashism, "move it to a script that begins with #!/bin/bash"
-	if i := slices.IndexFunc(facts.Scripts, func(s hookscript.Script) bool { return s.Bashism != "" }); syntax == "" && i >= 0 {
-		where, syntax, fix = facts.Scripts[i].Path, facts.Scripts[i].Bashism, "run it with bash"
+	for _, script := range facts.Scripts {
+		if syntax == "" && script.Bashism != "" {
+			where, syntax, fix = script.Path, script.Bashism, "run it with bash"
+		}
+	}
+	if syntax == "" {
+		return nil
 	}
 	what := fmt.Sprintf("%s uses %s, which /bin/sh lacks here", where, syntax)
-	if strings.Contains(syntax, "[[") {
-		return h.breakdown(what, fix, 0, true), true
-	}
-	return h.finding(AtRisk, what, fix), syntax != ""
+	return &failure{what: what, fix: fix, shimSees: true, partial: !strings.Contains(syntax, "[[")}
 }
 
 // fragilePaths finds a script that is found today only because of the folder that the agent is in.
@@ -129,17 +156,4 @@ func fragilePaths(h *hook) []Finding {
 	}
 	return []Finding{h.finding(AtRisk, "its script's path is relative, so it is not found once the agent works in another folder",
 		"run `failshut wrap`, or make the path absolute")}
-}
-
-// flagValues returns the values of one of the shim's flags, as the shim receives them.
-func (h *hook) flagValues(name string) []string {
-	if !h.hasShim {
-		return nil
-	}
-	return h.Expand(h.Wrapped.Words(name)...)
-}
-
-// flags reports whether the shim is told to look for a program or path.
-func (h *hook) flags(name, value string) bool {
-	return slices.ContainsFunc(h.flagValues(name), func(given string) bool { return given == value || h.resolve(given) == value })
 }

@@ -82,21 +82,25 @@ func checkMatcher(h *hook) []Finding {
 		if (len(matched) > 0 || namesMCP) && hosts.Resembles(word[0], []string{meant}) == "" {
 			severity = AtRisk
 		}
-		return dead(severity, "never selects "+meant, fmt.Sprintf("name the tool exactly %s, with | between names and no arguments", meant))
+		return dead(severity, "never selects "+meant,
+			fmt.Sprintf("name the tool exactly %s, with | between names and no arguments", meant))
 	}
 	switch {
 	case namesMCP:
 		if name, missed := missedMCPTool(h); missed {
-			return dead(FailOpen, "never selects a tool such as "+name, "write it as "+strings.TrimSuffix(name, "x")+mcpWildcard(name))
+			return dead(FailOpen, "never selects a tool such as "+name,
+				"write it as "+strings.TrimSuffix(name, "x")+mcpWildcard(name))
 		}
 	case len(matched) > 0:
 		return checkPartialCover(h, matched)
-	case matcher.Names != nil || !h.Hook.Matches(strings.Join([]string{"mcp", "x", plainText.Replace(matcher.Text)}, tools.MCPSeparator)):
+	case matcher.Names != nil || !h.Hook.Matches(strings.Join([]string{"mcp", "x", plainText.Replace(matcher.Text)},
+		tools.MCPSeparator)):
 		severity := AtRisk // the agent may have gained a tool
 		if isAnotherAgentsTool(matcher.Text) || strings.ContainsAny(matcher.Text, " ") {
 			severity = FailOpen
 		}
-		return dead(severity, "selects no tool that "+h.Agent.Title+" is known to have", "name a tool as the payload's tool_name does")
+		return dead(severity, "selects no tool that "+h.Agent.Title+" is known to have",
+			"name a tool as the payload's tool_name does")
 	}
 	return nil
 }
@@ -138,7 +142,8 @@ func checkPartialCover(h *hook, matched []string) []Finding {
 	if !h.isGuard || !slices.Contains(matched, edits) || slices.ContainsFunc(h.subject.hooks, coversWrites) {
 		return nil
 	}
-	return []Finding{h.finding(AtRisk, fmt.Sprintf("its matcher selects %s and not %s, which can replace a whole file", edits, writes), "add |"+writes)}
+	return []Finding{h.finding(AtRisk, fmt.Sprintf("its matcher selects %s and not %s, which can replace a whole file", edits,
+		writes), "add |"+writes)}
 }
 
 func checkCondition(h *hook) []Finding {
@@ -156,7 +161,8 @@ func checkCondition(h *hook) []Finding {
 // checkTrigger finds a pattern where the agent compares plain text.
 func checkTrigger(h *hook) []Finding {
 	if names := h.Hook.Matcher.Names; len(names) == 1 && strings.ContainsAny(names[0], "|^$*") {
-		return []Finding{h.finding(FailOpen, fmt.Sprintf("on this event the matcher %q is compared as plain text", names[0]), "give each value a group of its own")}
+		return []Finding{h.finding(FailOpen, fmt.Sprintf("on this event the matcher %q is compared as plain text", names[0]),
+			"give each value a group of its own")}
 	}
 	return nil
 }

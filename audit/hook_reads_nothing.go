@@ -22,7 +22,8 @@ var hookReadsNothing = Rule{
 
 var (
 	// callVariable is a name under which a hook expects the call. No agent sets any.
-	callVariable = regexp.MustCompile(`(^|_)(TOOL(_(INPUT|NAME|ARGS|ARGUMENTS|PARAMS|PARAMETERS|COMMAND|USE)\w*)?|FILE_PATHS?|HOOK_(INPUT|PAYLOAD|DATA))$|^(CLAUDE|CODEX|GEMINI)_(BASH_)?(COMMAND|FILE|INPUT)$`)
+	callVariable   = regexp.MustCompile(`(^|_)(TOOL(_(INPUT|NAME|ARGS|ARGUMENTS|PARAMS|PARAMETERS|COMMAND|USE)\w*)?|FILE_PATHS?|HOOK_(INPUT|PAYLOAD|DATA))$|^(CLAUDE|CODEX|GEMINI)_(BASH_)?(COMMAND|FILE|INPUT)$`)
+	toolNameSource = regexp.MustCompile(`^(tool|toolName|name|\$(\w+_)?TOOL(_NAME)?)$`)
 	// callField is a top-level name under which a hook expects the tool's input. No agent sends any.
 	callField = regexp.MustCompile(`^(input|toolInput|tool_?[aA]rgs|tool_arguments|tool_params|tool_use|tool_call|args|arguments|params|parameters|command|cmd|file_path|filePath|path|content|tool\.\w+)(\.|$)`)
 )
@@ -42,7 +43,9 @@ func checkReadsNothing(h *hook) []Finding {
 		return nil
 	}
 	severity := FailOpen
-	isRequired := slices.ContainsFunc(h.Facts().Fields, func(f hookscript.Field) bool { return h.flags("require", f.Path) && !h.supplies(f.Path) })
+	isRequired := slices.ContainsFunc(h.Facts().Fields, func(f hookscript.Field) bool {
+		return h.flags("require", f.Path) && !h.supplies(f.Path)
+	})
 	if isRequired && h.shimBlocks() {
 		severity = FailShut
 	} else if h.refusesEmptyInput() {
@@ -54,11 +57,11 @@ func checkReadsNothing(h *hook) []Finding {
 // refusesEmptyInput reports whether an error exit speaks of input, and so may be what happens here.
 func (h *hook) refusesEmptyInput() bool {
 	return slices.ContainsFunc(h.Facts().Exits, func(e hookscript.Exit) bool {
-		return e.OnError && e.Code == agents.ExitRefuse && !missingProgram.MatchString(e.Message)
+		return e.OnError && e.Code == agents.ExitRefuse && !speaksOfProgram.MatchString(e.Message)
 	})
 }
 
-var missingProgram = regexp.MustCompile(`(?i)\b(jq|python3?|node)\b|install`)
+var speaksOfProgram = regexp.MustCompile(`(?i)\b(jq|python3?|node)\b|install`)
 
 func blindChannel(h *hook) (what, fix string) {
 	for _, input := range h.Facts().Inputs {
@@ -71,15 +74,18 @@ func blindChannel(h *hook) (what, fix string) {
 			if !h.subject.sockets || h.hasShim || runtime.GOOS != "linux" {
 				return "", ""
 			}
-			what = fmt.Sprintf("it opens /dev/stdin%s, which fails on the socket that %s gives it", at(input.Pos), h.Agent.Title)
+			what = fmt.Sprintf("it opens /dev/stdin%s, which fails on the socket that %s gives it", at(input.Pos),
+				h.Agent.Title)
 			fix = "read standard input without naming it, or run `failshut wrap`"
 		case hookscript.Argument:
 			if what == "" {
-				what, fix = fmt.Sprintf("it takes the call from argument %s%s, which is never passed", input.Name, at(input.Pos)), readStdin
+				what, fix = fmt.Sprintf("it takes the call from argument %s%s, which is never passed", input.Name,
+					at(input.Pos)), readStdin
 			}
 		case hookscript.Variable:
 			if what == "" && !isSet && callVariable.MatchString(input.Name) {
-				what, fix = fmt.Sprintf("it takes the call from $%s%s, which %s never sets", input.Name, at(input.Pos), h.Agent.Title), readStdin
+				what, fix = fmt.Sprintf("it takes the call from $%s%s, which %s never sets", input.Name, at(input.Pos),
+					h.Agent.Title), readStdin
 			}
 		}
 	}
@@ -92,7 +98,9 @@ func blindFields(h *hook) (what, fix string) {
 	facts := h.Facts()
 	var absent *hookscript.Field
 	for _, field := range facts.Fields {
-		isParent := slices.ContainsFunc(facts.Fields, func(f hookscript.Field) bool { return strings.HasPrefix(f.Path, field.Path+".") })
+		isParent := slices.ContainsFunc(facts.Fields, func(f hookscript.Field) bool {
+			return strings.HasPrefix(f.Path, field.Path+".")
+		})
 		switch {
 		case isParent || !strings.HasPrefix(field.Path, "tool_input") && !callField.MatchString(field.Path):
 		case h.supplies(field.Path):
@@ -108,7 +116,8 @@ func blindFields(h *hook) (what, fix string) {
 	if tools := h.matchedTools(); len(tools) == 1 {
 		fix = fmt.Sprintf("read tool_input.%s", h.subject.tools.Fields[tools[0]][0])
 	}
-	return fmt.Sprintf("it takes the call from %s%s, which %s does not send for the tools that it matches", absent.Path, at(absent.Pos), h.Agent.Title), fix
+	return fmt.Sprintf("it takes the call from %s%s, which %s does not send for the tools that it matches", absent.Path,
+		at(absent.Pos), h.Agent.Title), fix
 }
 
 // supplies reports whether a path may be in the payload of some tool that the hook matches.
@@ -127,19 +136,29 @@ func (h *hook) supplies(path string) bool {
 	})
 	return forOthers || slices.ContainsFunc(matched, func(tool string) bool {
 		fields := h.subject.tools.Fields[tool]
-		return slices.Contains(fields, steps[1]) || fields == nil && !h.Hook.Matcher.MatchesAll() && h.Hook.Matcher.MatchesName(tool) && !h.Hook.Matches(hosts.Anything)
+		return slices.Contains(fields, steps[1]) || fields == nil && !h.Hook.Matcher.MatchesAll() &&
+			h.Hook.Matcher.MatchesName(tool) && !h.Hook.Matches(hosts.Anything)
 	})
 }
 
-// blindToolNames finds a script that acts only on names that this agent never sends.
+// blindToolNames finds a script that acts only on a tool's name that never arrives.
 func blindToolNames(h *hook) (what, fix string) {
 	compared, tools := h.Facts().Tools, h.subject.tools
-	if len(compared) == 0 || slices.ContainsFunc(compared, func(t hookscript.Tool) bool { return tools.Has(t.Name) || hosts.IsMCP(t.Name) }) {
+	for _, source := range h.Facts().Compared {
+		if len(compared) == 0 && toolNameSource.MatchString(source.Path) {
+			return fmt.Sprintf("it takes the tool's name from %s%s, which is always empty", source.Path,
+				at(source.Pos)), "read tool_name from the payload"
+		}
+	}
+	if len(compared) == 0 || slices.ContainsFunc(compared, func(t hookscript.Tool) bool {
+		return tools.Has(t.Name) || hosts.IsMCP(t.Name)
+	}) {
 		return "", ""
 	}
 	for _, tool := range compared {
 		if meant := tools.Meant(tool.Name); meant != "" && h.Hook.Matches(meant) {
-			return fmt.Sprintf("it looks for the tool_name %q%s, and %s sends %q", tool.Name, at(tool.Pos), h.Agent.Title, meant), "compare with " + meant
+			return fmt.Sprintf("it looks for the tool_name %q%s, and %s sends %q", tool.Name, at(tool.Pos), h.Agent.Title,
+				meant), "compare with " + meant
 		}
 	}
 	return "", ""

@@ -19,7 +19,8 @@ func checkUnwrapped(h *hook) []Finding {
 	atRisk := func(evidence, fix string) []Finding { return []Finding{h.finding(AtRisk, evidence, fix)} }
 	switch {
 	case h.isSnoozed():
-		return atRisk(fmt.Sprintf("it is snoozed until %s, and only warns if it breaks", h.WarnUntil().Format(time.RFC3339)), "run `failshut snooze 0`")
+		return atRisk(fmt.Sprintf("it is snoozed until %s, and only warns if it breaks", h.WarnUntil().Format(time.RFC3339)),
+			"run `failshut snooze 0`")
 	case !h.isGuard || h.faulty || h.role != agents.GatesCall:
 		return nil
 	case h.Hook.Type == "http" && h.Hook.OnFailure != "block":

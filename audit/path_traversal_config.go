@@ -23,7 +23,8 @@ func checkGuardOutside(h *hook) []Finding {
 	for _, script := range h.Facts().Scripts {
 		way, err := filepath.Rel(h.Env.Project, script.Path)
 		if strings.Contains(script.Source, "..") && !script.Nested && err == nil && !filepath.IsLocal(way) {
-			return []Finding{h.finding(AtRisk, "its script, "+script.Path+", lies outside the project", "keep the script in the project")}
+			return []Finding{h.finding(AtRisk, "its script, "+script.Path+", lies outside the project",
+				"keep the script in the project")}
 		}
 	}
 	return nil

@@ -2,8 +2,11 @@ package audit
 
 import (
 	"bytes"
+	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"failshut/internal/hosts"
 	"failshut/internal/hosts/registry"
@@ -44,7 +47,14 @@ func loadSubject(host hosts.Host, env hosts.Env, now time.Time) *subject {
 	if starter, ok := host.(hosts.Starter); ok {
 		s.sockets = starter.Wiring().Sockets
 	}
-	for _, entry := range wrapped.Describe(env, s.config.Hooks()) {
+	entries := wrapped.Describe(env, s.config.Hooks())
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, entry := range entries {
+		readers.Go(func() error { entry.Facts(); return nil })
+	}
+	_ = readers.Wait() // none of them fails
+	for _, entry := range entries {
 		s.hooks = append(s.hooks, newHook(entry, s))
 	}
 	return s

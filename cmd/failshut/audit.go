@@ -78,7 +78,8 @@ func printAudit(a *app, report *audit.Report) {
 		a.out.Item(terminal.Plain, "    fix: ", f.Fix)
 	}
 	a.out.Blank()
-	a.out.Say(terminal.Plain, "Summary: %d FAIL OPEN · %d FAIL SHUT checks · %d config(s)", report.FailOpen, report.FailShut, report.ConfigsScanned)
+	a.out.Say(terminal.Plain, "Summary: %d FAIL OPEN · %d FAIL SHUT checks · %d config(s)", report.FailOpen, report.FailShut,
+		report.ConfigsScanned)
 }
 
 // shortenPaths writes the project's files, wherever a sentence names them, from the project.
@@ -99,9 +100,12 @@ func auditHeadline(r *audit.Report) (terminal.Style, string) {
 	case len(r.Unreadable) > 0:
 		return terminal.Yellow, fmt.Sprintf("Not fully checked: %s has settings that can't be read.", r.Project)
 	case r.FailShut > 0:
-		return terminal.Yellow, fmt.Sprintf("Nothing fails open in %s, but it needs attention: %s%s.", r.Project, terminal.Count(r.FailShut, "fault"), atRisk)
+		return terminal.Yellow, fmt.Sprintf("Nothing fails open in %s, but it needs attention: %s%s.", r.Project,
+			terminal.Count(r.FailShut, "fault"), atRisk)
 	case r.Protections == 0:
-		return terminal.Plain, fmt.Sprintf("Nothing to hold: the settings for %s have no guard and no deny or ask rule%s.", r.Project, atRisk)
+		return terminal.Plain, fmt.Sprintf("Nothing to hold: the settings for %s have no guard and no deny or ask rule%s.",
+			r.Project, atRisk)
 	}
-	return terminal.Green, fmt.Sprintf("Sealed: nothing fails open in %s (%s checked%s).", r.Project, terminal.Count(r.Protections, "protection"), atRisk)
+	return terminal.Green, fmt.Sprintf("Sealed: nothing fails open in %s (%s checked%s).", r.Project,
+		terminal.Count(r.Protections, "protection"), atRisk)
 }

@@ -33,6 +33,9 @@ type Facts struct {
 	SearchesRaw bool
 	// Tools are the names that tool_name is compared with.
 	Tools []Tool
+	// Compared are the other top-level fields, and the unset variables as $NAME, that are compared
+	// with a fixed text.
+	Compared []Field
 }
 
 // Pos is a line of a script. File is empty for the command's own text.

@@ -37,11 +37,25 @@ func isToolName(path string) bool { return path == "tool_name" }
 
 // compareTool notes the names in pattern, if v is the tool's name.
 func (s scope) compareTool(v, pattern value) {
-	if !pattern.fixed() || !slices.ContainsFunc(v.fields, isToolName) {
+	if !pattern.fixed() {
+		return
+	}
+	if !slices.ContainsFunc(v.fields, isToolName) {
+		s.noteCompared(v, pattern)
 		return
 	}
 	for name := range strings.SplitSeq(strings.Trim(pattern.text, "^$()"), "|") {
 		s.noteTool(name)
+	}
+}
+
+func (s scope) noteCompared(v, pattern value) {
+	switch {
+	case strings.Trim(pattern.text, "*") == "" || pattern.text == "null":
+	case len(v.fields) == 1 && !strings.Contains(v.fields[0], "."):
+		add(&s.facts.Compared, Field{Pos: s.pos, Path: v.fields[0]})
+	case len(v.fields) == 0 && !v.derived && v.unset != "":
+		add(&s.facts.Compared, Field{Pos: s.pos, Path: "$" + v.unset})
 	}
 }
 

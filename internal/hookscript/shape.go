@@ -103,7 +103,9 @@ func isComputed(exp *syntax.ParamExp) bool {
 func bashism(text string, file *syntax.File) (found string) {
 	var lacking syntax.LangError
 	if _, err := parseShell(text, syntax.LangPOSIX); errors.As(err, &lacking) {
-		found = lacking.Feature
+		return lacking.Feature
+	} else if err != nil || strings.Contains(text, "pipefail") {
+		return "syntax or options of bash"
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {

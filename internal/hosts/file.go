@@ -50,13 +50,22 @@ type File struct {
 
 // Open reads and parses a file, and returns nil if there is none. It leaves Hooks to the host.
 func Open(agent, path string, scope Scope, format document.Format) *File {
-	file := &File{Agent: agent, Path: path, Scope: scope, Format: format}
+	file := OpenText(agent, path, scope)
+	if file == nil {
+		return nil
+	}
+	if file.Format = format; file.Err == nil {
+		file.parse()
+	}
+	return file
+}
+
+// OpenText is Open for a file that its host parses itself.
+func OpenText(agent, path string, scope Scope) *File {
+	file := &File{Agent: agent, Path: path, Scope: scope}
 	file.Data, file.ModTime, file.Err = ReadFile(path)
 	if errors.Is(file.Err, fs.ErrNotExist) || errors.Is(file.Err, syscall.ENOTDIR) {
 		return nil
-	}
-	if file.Err == nil {
-		file.parse()
 	}
 	return file
 }

@@ -56,6 +56,9 @@ var flagOrder = []string{
 	"warn-until", "added", "shell",
 }
 
+// Known reports whether the shim has a flag of this name.
+func (f Flag) Known() bool { return slices.Contains(flagOrder, f.Name) }
+
 // Has reports whether a flag is given.
 func (c *Command) Has(name string) bool { return len(c.Words(name)) > 0 }
 

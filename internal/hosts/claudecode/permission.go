@@ -18,6 +18,7 @@ type permission struct {
 	file          *hosts.File
 	line          int
 	lost          *hosts.Reason // why it is not loaded
+	paths         pathPattern   // the content, read as a path
 }
 
 func (p *permission) String() string {
@@ -65,10 +66,7 @@ func (Host) JudgeCondition(env hosts.Env, hook *hosts.Hook) (mistake, fix string
 	if !meant.doubtful && (isShell(rule.tool) || meant.cause == hosts.UnknownTool) {
 		mistake, fix = meant.mistake, meant.advice
 	}
-	selects := func(tool string) bool {
-		return hook.Matches(tool) && admits(rule.tool, "", hosts.Call{Tool: tool}) != hosts.No
-	}
-	if toolbox().Has(rule.tool) && !slices.ContainsFunc(toolbox().Names(), selects) {
+	if toolbox().Has(rule.tool) && !hook.Matches(rule.tool) {
 		return "names no tool that its matcher selects", "name the same tool in both"
 	}
 	return mistake, fix
@@ -97,7 +95,8 @@ func (ps *permissions) read(file *hosts.File) {
 		case hosts.Resembles(top.Key, []string{home}) != "":
 			ps.readLists(file, top, misplaced(top, fmt.Sprintf("there is no key %q", top.Key), "spell it "+home))
 		case listEffect(top.Key) != agents.Silent:
-			ps.readList(file, top, misplaced(top, fmt.Sprintf("%q is not read at the top level", top.Key), `list them under "deny" or "ask" in "permissions"`))
+			ps.readList(file, top, misplaced(top, fmt.Sprintf("%q is not read at the top level", top.Key),
+				`list them under "deny" or "ask" in "permissions"`))
 		}
 	}
 }
@@ -146,6 +145,7 @@ func (ps *permissions) readList(file *hosts.File, list *document.Node, lost *hos
 		rule := &permission{text: item.Text(), effect: listEffect(list.Key), file: file, line: item.Line, lost: lost}
 		if tool, content, ok := splitRule(rule.text); ok && !strings.HasSuffix(rule.text, "()") {
 			rule.tool, rule.content = tool, content
+			rule.paths = newPathPattern(ps.absolutePattern(content, file))
 		}
 		ps.all = append(ps.all, rule)
 	}
@@ -186,7 +186,7 @@ func (ps *permissions) judge(rule *permission) (hosts.Gap, bool) {
 func (ps *permissions) decide(forms sample) agents.Decision {
 	strictest := agents.Silent
 	for _, rule := range ps.all {
-		if rule.lost == nil && rule.effect > strictest && slices.ContainsFunc(forms, func(u use) bool { return ps.matches(rule, u) }) {
+		if rule.lost == nil && rule.effect > strictest && slices.ContainsFunc(forms, rule.matches) {
 			strictest = rule.effect
 		}
 	}

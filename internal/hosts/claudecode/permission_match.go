@@ -11,11 +11,14 @@ import (
 	"failshut/internal/hosts"
 )
 
-// use is a tool and what it is used on: a command, an absolute path with slashes, a host or a name.
+// use is a tool and what it is used on: a command, a host, a name, or an absolute path in lower case.
 type use struct{ tool, subject string }
 
 // sample is one call, in each of the forms in which Claude Code shows it to the rules.
 type sample []use
+
+// redirect stands for the tool in a command's writing to a file, which only Edit rules judge.
+const redirect = ">"
 
 var (
 	pathTools   = []string{"Read", "Edit", "Write", "NotebookEdit"}
@@ -24,25 +27,27 @@ var (
 
 func isShell(tool string) bool { return tool == "Bash" || tool == "PowerShell" }
 
-func (ps *permissions) matches(rule *permission, u use) bool {
-	named := hosts.Wildcard(rule.tool, u.tool, 0) || rule.tool == "Task" && u.tool == "Agent" ||
-		hosts.IsMCP(rule.tool) && strings.HasPrefix(u.tool, rule.tool+"__")
+func (p *permission) matches(u use) bool {
+	named := hosts.Wildcard(p.tool, u.tool, 0) || p.tool == "Task" && u.tool == "Agent" ||
+		hosts.IsMCP(p.tool) && strings.HasPrefix(u.tool, p.tool+"__")
 	switch {
-	case rule.content == "" || rule.content == "*":
+	case p.content == "" || p.content == "*":
 		return named
+	case u.tool == redirect:
+		return p.tool == "Edit" && p.paths.matches(u.subject)
 	case slices.Contains(pathTools, u.tool):
 		// What may not be read may not be written either.
-		applies := rule.tool == "Edit" && u.tool != "Read" || rule.tool == "Read" && (u.tool == "Read" || rule.effect == agents.Refuse)
-		return applies && matchesPath(ps.absolutePattern(rule.content, rule.file), u.subject)
+		applies := p.tool == "Edit" && u.tool != "Read" || p.tool == "Read" && (u.tool == "Read" || p.effect == agents.Refuse)
+		return applies && p.paths.matches(u.subject)
 	case !named:
 		return false
 	case isShell(u.tool):
-		return matchesCommand(rule.content, u.subject)
+		return matchesCommand(p.content, u.subject)
 	case u.tool == "WebFetch":
-		host, found := strings.CutPrefix(rule.content, "domain:")
+		host, found := strings.CutPrefix(p.content, "domain:")
 		return found && hosts.Wildcard(strings.ToLower(host), u.subject, 0)
 	}
-	return !hosts.IsMCP(u.tool) && hosts.Wildcard(rule.content, u.subject, 0)
+	return !hosts.IsMCP(u.tool) && hosts.Wildcard(p.content, u.subject, 0)
 }
 
 func matchesCommand(content, command string) bool {
@@ -76,12 +81,31 @@ func (ps *permissions) absolutePattern(content string, file *hosts.File) string 
 	return strings.TrimSuffix(filepath.ToSlash(root), "/") + "/" + strings.TrimPrefix(pattern, "/")
 }
 
-// matchesPath reports whether a pattern matches a file or a folder above it, in any case.
-func matchesPath(pattern, file string) bool {
-	names := strings.Split(strings.ToLower(file), "/")
+// pathPattern is an absolute pattern, in lower case as Claude Code ignores case.
+type pathPattern struct {
+	steps    []string
+	landmark string // its last literal step, which rules most files out at once
+}
+
+func newPathPattern(absolute string) pathPattern {
+	p := pathPattern{steps: strings.Split(strings.ToLower(absolute), "/")}
+	for _, step := range p.steps {
+		if !strings.ContainsAny(step, `*?[\`) {
+			p.landmark = step
+		}
+	}
+	return p
+}
+
+// matches reports whether the pattern matches a file, given in lower case, or a folder above it.
+func (p pathPattern) matches(file string) bool {
+	if !strings.Contains(file, p.landmark) {
+		return false
+	}
+	names := strings.Split(file, "/")
 	reached := make([]bool, len(names)+1) // reached[i]: the steps so far match the first i names
 	reached[0] = true
-	for step := range strings.SplitSeq(strings.ToLower(pattern), "/") {
+	for _, step := range p.steps {
 		next := make([]bool, len(reached))
 		for i := range reached {
 			if step == "**" {

@@ -51,7 +51,8 @@ func (ps *permissions) intentOf(rule *permission) intent {
 	i := ps.contentIntent(meantTool, content, rule.file)
 	switch {
 	case meantTool != tool && tool != "Task" && (tool != "MultiEdit" || content == ""):
-		i.cause, i.mistake, i.doubtful = hosts.UnknownTool, fmt.Sprintf("names no tool: Claude Code calls it %s", meantTool), false
+		i.cause, i.mistake, i.doubtful = hosts.UnknownTool, fmt.Sprintf("names no tool: Claude Code calls it %s", meantTool),
+			false
 	case shapeFault != "":
 		i.mistake, i.doubtful = shapeFault, false
 	case tool == "MultiEdit":
@@ -63,10 +64,11 @@ func (ps *permissions) intentOf(rule *permission) intent {
 const onlyEditAndRead = "is never checked: only Edit(path) and Read(path) are"
 
 func (ps *permissions) contentIntent(tool, content string, file *hosts.File) intent {
-	i := intent{cause: hosts.DeadPattern, samples: []sample{{{hosts.Sample(tool), hosts.Sample(cmp.Or(content, "*"))}}}, advice: "write it as " + tool}
+	i := intent{cause: hosts.DeadPattern, samples: []sample{{{hosts.Sample(tool), hosts.Sample(cmp.Or(content,
+		"*"))}}}, advice: "write it as " + tool}
 	switch {
 	case tool == "Edit" && (content == "" || content == "*"):
-		i.samples = append(i.samples, sample{{"Write", filepath.ToSlash(ps.env.Project) + "/" + hosts.Anything}})
+		i.samples = append(i.samples, sample{fileUse("Write", ps.pathMeant("*"))})
 		i.mistake, i.advice, i.doubtful = "does not cover the Write tool", "add Write, or write it as Edit(**)", true
 	case content == "" || content == "*":
 	case hosts.IsMCP(tool):
@@ -83,8 +85,10 @@ func (ps *permissions) contentIntent(tool, content string, file *hosts.File) int
 		}
 	case tool == "Agent":
 		i.advice = fmt.Sprintf("write it as Agent(%s)", content)
-		if name := hosts.Resembles(content, []string{"Explore", "Plan", "general-purpose"}); name != content && strings.EqualFold(name, content) {
-			i.samples, i.mistake, i.advice = []sample{{{tool, name}}}, "never matches: case matters", fmt.Sprintf("write it as Agent(%s)", name)
+		if name := hosts.Resembles(content, []string{"Explore", "Plan", "general-purpose"}); name != content &&
+			strings.EqualFold(name, content) {
+			i.samples, i.mistake, i.advice = []sample{{{tool, name}}}, "never matches: case matters",
+				fmt.Sprintf("write it as Agent(%s)", name)
 		}
 	default:
 		i.advice = fmt.Sprintf("write it as %s(%s)", tool, content)
@@ -106,7 +110,8 @@ func (ps *permissions) commandIntent(tool, content string) intent {
 	case !isPrefix:
 		m = hosts.CommandMeaning(strings.Join(strings.Fields(content), " "))
 	case starInPrefix.MatchString(prefix):
-		m = hosts.Meaning{Patterns: []string{strings.TrimSuffix(prefix, "*") + "*"}, Mistake: `before a final ":*", a * is taken literally`}
+		m = hosts.Meaning{Patterns: []string{strings.TrimSuffix(prefix,
+			"*") + "*"}, Mistake: `before a final ":*", a * is taken literally`}
 	case prefix == "" || openEnded.MatchString(prefix):
 		m = hosts.Meaning{Patterns: []string{prefix + "*"}, Mistake: `":*" matches only where a space follows`}
 	default:
@@ -123,10 +128,11 @@ func (ps *permissions) commandIntent(tool, content string) intent {
 		for _, part := range hosts.Commands(command) {
 			forms = append(forms, use{tool, part})
 		}
-		if target := redirection.FindStringSubmatch(pattern); target != nil && strings.Contains(pattern, "*") && !strings.ContainsAny(pattern, `'"`) &&
+		if target := redirection.FindStringSubmatch(pattern); target != nil && strings.Contains(pattern, "*") &&
+			!strings.ContainsAny(pattern, `'"`) &&
 			(!isPrefix || m.Mistake != "") {
 			written := ps.pathMeant(strings.TrimSuffix(target[1], "*"))
-			forms = append(forms, use{"Write", hosts.Sample(written)})
+			forms = append(forms, fileUse(redirect, written))
 			m.Mistake = cmp.Or(m.Mistake, "a pattern with a wildcard is compared with the command without its redirections")
 			i.advice = fmt.Sprintf("write it as Edit(%s), which covers redirections too", ps.spell(written))
 		}
@@ -191,7 +197,7 @@ func (ps *permissions) pathIntent(tool, content string, file *hosts.File) intent
 	i := intent{cause: hosts.DeadPattern, advice: writeAs(checkedAs, m.Patterns)}
 	for _, pattern := range m.Patterns {
 		absolute := strings.ReplaceAll(ps.absolutePattern(pattern, file), "/**/", "/")
-		i.samples = append(i.samples, sample{{usedAs, hosts.Sample(absolute)}})
+		i.samples = append(i.samples, sample{fileUse(usedAs, absolute)})
 	}
 	if tool != checkedAs {
 		i.mistake = onlyEditAndRead
@@ -200,6 +206,8 @@ func (ps *permissions) pathIntent(tool, content string, file *hosts.File) intent
 	}
 	return i
 }
+
+func fileUse(tool, pattern string) use { return use{tool, hosts.Sample(strings.ToLower(pattern))} }
 
 func oneSlash(pattern string) bool {
 	return strings.HasPrefix(pattern, "/") && !strings.HasPrefix(pattern, "//")

@@ -153,7 +153,7 @@ func addNeverRead(config *hosts.Config, env hosts.Env) {
 		{hosts.Project, filepath.Join(env.Project, folder, "hooks", "hooks.json")},
 	} {
 		file := open(place.path, place.scope)
-		if file == nil || file.Root.Get("hooks") == nil && file.Root.Get("permissions") == nil {
+		if file == nil || cmp.Or(file.Root.Get("hooks"), file.Root.Get("permissions"), file.Root.Get(agents.ClaudeCode.ToolGate().Name)) == nil {
 			continue
 		}
 		readHooks(file, file.Root.Get("hooks"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"failshut/internal/document"
 	"failshut/internal/hosts"
@@ -93,9 +94,8 @@ func (h Host) Policy(env hosts.Env, config *hosts.Config) *hosts.Policy {
 			s.layers = append(s.layers, file)
 		}
 	}
-	root, main := hosts.Checkout(env.Project)
 	projects, from := config.Setting("projects")
-	s.trust = choiceAt(from, cmp.Or(projects.Get(env.Project, "trust_level"), projects.Get(root, "trust_level"), projects.Get(main, "trust_level")))
+	s.trust = choiceAt(from, trustLevel(projects, env.Project))
 	s.resolve()
 	for _, file := range s.layers {
 		s.checkValues(file)
@@ -108,6 +108,7 @@ func (h Host) Policy(env hosts.Env, config *hosts.Config) *hosts.Policy {
 			fmt.Sprintf("an untrusted project means a prompt for each command, but the approval policy %s wins", s.approval),
 			"remove approval_policy"), false)
 	}
+	s.checkProfiles(env)
 	s.checkRules(env, config)
 	return s.Policy
 }
@@ -140,7 +141,9 @@ func (s *settings) clamp(d dial, c choice) choice {
 		return c
 	}
 	allowed := s.requirements.Root.Get(d.allowed).Items()
-	if len(allowed) == 0 || slices.ContainsFunc(allowed, func(n *document.Node) bool { return d.level(n.Text()) == d.level(c.value) }) {
+	if len(allowed) == 0 || slices.ContainsFunc(allowed, func(n *document.Node) bool {
+		return d.level(n.Text()) == d.level(c.value)
+	}) {
 		return c
 	}
 	if d.key == sandboxDial.key {
@@ -171,7 +174,8 @@ func (s *settings) checkValues(file *hosts.File) {
 	}
 	for _, feature := range file.Root.Get("features").Members() {
 		if feature.Kind() == document.String {
-			stops(feature, feature.Key+" stands below [features], which takes no strings", "move it above the first [table] line")
+			stops(feature, feature.Key+" stands below [features], which takes no strings",
+				"move it above the first [table] line")
 		}
 	}
 	if node := approval.Get("granular", "sandbox_approval"); node.IsFalse() && approval == s.approval.node {
@@ -190,12 +194,14 @@ func (s *settings) checkWishes(file *hosts.File, d dial, effective choice) {
 		}
 		s.Rules++
 		isKey := node.Key == d.key || node.Key == "default_permissions"
-		why, fix, doubtful := "", "remove one of the two", false
+		var why string
+		fix, doubtful := "remove one of the two", false
 		switch {
 		case d.level(effective.value) < 0 || d.level(effective.value) >= d.level(asked):
 			return // a custom permission profile has no level
 		case len(tables) == 2 && tables[0] == "profiles":
-			why, fix = "[profiles] tables are not read", "move it to the top level, or to "+tables[1]+".config.toml for use with -p"
+			why, fix = "[profiles] tables are not read",
+				"move it to the top level, or to "+tables[1]+".config.toml for use with -p"
 			doubtful = file.Root.Get("profile").Text() != tables[1]
 		case len(tables) > 0:
 			why, fix = "it stands below ["+tables[0]+"], where it is not read", "move it above the first [table] line"
@@ -213,6 +219,31 @@ func (s *settings) checkWishes(file *hosts.File, d dial, effective choice) {
 	})
 }
 
+// checkProfiles finds a strict profile that the project would override. Only -p shows if it is used.
+func (s *settings) checkProfiles(env hosts.Env) {
+	for _, path := range hosts.List(UserFolder(env)) {
+		if !strings.HasSuffix(path, "."+configFile) {
+			continue
+		}
+		profile := hosts.Open(s.Agent, path, hosts.User, document.TOML)
+		if profile == nil {
+			continue
+		}
+		s.Files = append(s.Files, profile)
+		overridden := func(d dial, effective choice) {
+			node := profile.Root.Get(d.key)
+			if effective.node != nil && effective.file.Scope == hosts.Project &&
+				d.level(node.Text()) > max(d.level(effective.value), 0) {
+				s.Add(profile.Reason(hosts.Loosened, node.Line,
+					fmt.Sprintf("this profile asks for %q, but %s wins over it", node.Text(),
+						effective), "remove the project's setting"), true)
+			}
+		}
+		overridden(sandboxDial, s.sandbox)
+		overridden(approvalDial, s.approval)
+	}
+}
+
 func (s *settings) checkNetwork(file *hosts.File, config *hosts.Config) {
 	const table, key = "sandbox_workspace_write", "network_access"
 	node := cmp.Or(file.Root.Get(table, key), file.Root.Get(key))
@@ -223,7 +254,8 @@ func (s *settings) checkNetwork(file *hosts.File, config *hosts.Config) {
 	switch effective, from := config.Setting(table, key); sandboxDial.level(s.sandbox.value) {
 	case sandboxDial.level(noSandbox):
 		s.Add(file.Reason(hosts.Loosened, node.Line,
-			fmt.Sprintf("network_access = false has no effect, as the sandbox %s is none", s.sandbox), `use sandbox_mode = "workspace-write"`), false)
+			fmt.Sprintf("network_access = false has no effect, as the sandbox %s is none", s.sandbox),
+			`use sandbox_mode = "workspace-write"`), false)
 	case sandboxDial.level(writable):
 		if effective.IsTrue() && file.Scope != hosts.Managed {
 			s.Add(file.Reason(hosts.Loosened, node.Line,

@@ -65,7 +65,8 @@ func (s *settings) checkRules(env hosts.Env, config *hosts.Config) {
 	for _, dir := range []struct {
 		path  string
 		scope hosts.Scope
-	}{{env.System("/etc/codex"), hosts.Managed}, {UserFolder(env), hosts.User}, {filepath.Join(env.Project, folder), hosts.Project}} {
+	}{{env.System("/etc/codex"), hosts.Managed}, {UserFolder(env), hosts.User}, {filepath.Join(env.Project,
+		folder), hosts.Project}} {
 		if dir.scope == hosts.Project && agents.RealPath(dir.path) == agents.RealPath(UserFolder(env)) {
 			continue
 		}
@@ -114,14 +115,17 @@ func (s *settings) checkRule(rule prefixRule, all []prefixRule) {
 	}
 	// The strictest rule that matches wins, so an allow never shadows.
 	covered := func(least agents.Decision) bool {
-		return slices.ContainsFunc(all, func(r prefixRule) bool { return r.file.Ignored == nil && r.decision >= least && r.matches(command) })
+		return slices.ContainsFunc(all, func(r prefixRule) bool {
+			return r.file.Ignored == nil && r.decision >= least && r.matches(command)
+		})
 	}
 	switch {
 	case rule.decision == agents.Approve:
 		if s.sandbox.node != nil && sandboxDial.level(s.sandbox.value) == sandboxDial.level(readOnly) &&
 			rule.file.Ignored == nil && mistake == "" && !covered(agents.Ask) {
 			s.Add(s.sandbox.file.Reason(hosts.Loosened, s.sandbox.node.Line,
-				fmt.Sprintf("the sandbox is read-only, but what an allow rule in %s matches runs outside it, unasked", rule.file.Path),
+				fmt.Sprintf("the sandbox is read-only, but what an allow rule in %s matches runs outside it, unasked",
+					rule.file.Path),
 				`remove those rules, or give them decision = "prompt"`), false)
 		}
 	case rule.file.Ignored == nil && mistake == "" || covered(rule.decision):
@@ -137,7 +141,8 @@ func (s *settings) checkRule(rule prefixRule, all []prefixRule) {
 func parseRules(file *hosts.File) (rules []prefixRule, fault *hosts.Reason) {
 	tree, err := (&syntax.FileOptions{}).Parse(file.Path, append([]byte{}, file.Data...), 0)
 	if wrong, ok := errors.AsType[syntax.Error](err); ok && !formatString.Match(file.Data) {
-		return nil, new(file.Reason(hosts.Unparsable, int(wrong.Pos.Line), "it does not parse ("+wrong.Msg+")", "mend the syntax"))
+		return nil, new(file.Reason(hosts.Unparsable, int(wrong.Pos.Line), "it does not parse ("+wrong.Msg+")",
+			"mend the syntax"))
 	}
 	if err != nil {
 		return nil, nil
@@ -191,7 +196,8 @@ func (r *prefixRule) readArguments(arguments []syntax.Expr) (problem string) {
 	for key, wanted := range map[string]bool{"match": true, "not_match": false} {
 		for _, example := range listItems(named[key]) {
 			text := strings.Join(literals(example), " ")
-			if r.pattern != nil && text != "" && !strings.ContainsAny(text, `'"\/`) && r.matches(strings.Fields(text)) != wanted {
+			if r.pattern != nil && text != "" && !strings.ContainsAny(text, `'"\/`) &&
+				r.matches(strings.Fields(text)) != wanted {
 				return "a rule disagrees with one of its own examples"
 			}
 		}

@@ -97,7 +97,7 @@ func addProject(config *hosts.Config, env hosts.Env) {
 		if agents.RealPath(filepath.Join(dir, folder)) == agents.RealPath(UserFolder(env)) {
 			continue
 		}
-		level := cmp.Or(projects.Get(dir, "trust_level"), projects.Get(root, "trust_level"), projects.Get(main, "trust_level"))
+		level := trustLevel(projects, dir)
 		for _, file := range readProjectFolder(config, dir, root, main) {
 			if root == "" && dir != env.Start() {
 				file.IgnoreFromSubfolder(env)
@@ -110,6 +110,12 @@ func addProject(config *hosts.Config, env hosts.Env) {
 			config.Add(file)
 		}
 	}
+}
+
+// trustLevel returns what the user has said of a folder, or else of its checkout.
+func trustLevel(projects *document.Node, dir string) *document.Node {
+	root, main := hosts.Checkout(dir)
+	return cmp.Or(projects.Get(dir, "trust_level"), projects.Get(root, "trust_level"), projects.Get(main, "trust_level"))
 }
 
 // readProjectFolder reads dir's own files and, in a linked worktree, the main checkout's hooks,

@@ -126,7 +126,8 @@ func (r *policyRule) fault(cause hosts.Cause, why, fix string) {
 func (r *policyRule) checkTool() {
 	r.meantTool = r.tool
 	if parts := withArguments.FindStringSubmatch(r.tool); parts != nil {
-		r.meantTool, r.prefix = cmp.Or(toolbox().Meant(strings.TrimSuffix(parts[1], "Tool")), parts[1]), strings.TrimRight(parts[2], " :*")
+		r.meantTool, r.prefix = cmp.Or(toolbox().Meant(strings.TrimSuffix(parts[1], "Tool")), parts[1]),
+			strings.TrimRight(parts[2], " :*")
 		r.fault(hosts.DeadPattern, "never matches: only a list of allowed tools takes a command in parentheses",
 			fmt.Sprintf("write a policy rule with commandPrefix = %q", r.prefix))
 	} else if strings.HasPrefix(r.tool, "mcp__") {
@@ -180,7 +181,8 @@ func readToolLists(file *hosts.File, config *hosts.Config) []*policyRule {
 			case item == node:
 				rule.fault(hosts.InvalidValue, "is ignored: the value must be a list", "put it in brackets")
 			case strongest != nil && strongest != node && list.priority != excludedPriority:
-				rule.fault(hosts.Shadowed, "is lost: the list at "+from.Place(strongest.Line)+" replaces this one", "repeat it there")
+				rule.fault(hosts.Shadowed, "is lost: the list at "+from.Place(strongest.Line)+" replaces this one",
+					"repeat it there")
 			}
 			if parts := withArguments.FindStringSubmatch(rule.tool); parts != nil && list.decision == agents.Approve {
 				rule.tool, rule.prefix = cmp.Or(classNames[parts[1]], parts[1]), parts[2]

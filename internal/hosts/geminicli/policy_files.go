@@ -27,7 +27,9 @@ func readPolicyFiles(env hosts.Env, config *hosts.Config, policy *hosts.Policy) 
 	// read takes a folder or one file. unread says why Gemini passes it over, if it does.
 	read := func(place string, scope hosts.Scope, tier int, unread, fix string) {
 		for _, path := range append(hosts.List(place), place) {
-			if filepath.Ext(path) != ".toml" || slices.ContainsFunc(policy.Files, func(f *hosts.File) bool { return f.Path == path }) {
+			if filepath.Ext(path) != ".toml" || slices.ContainsFunc(policy.Files, func(f *hosts.File) bool {
+				return f.Path == path
+			}) {
 				continue
 			}
 			file := hosts.Open(policy.Agent, path, scope, document.TOML)
@@ -84,7 +86,8 @@ func readPolicyFile(file *hosts.File, tier int) []*policyRule {
 			}
 			for _, rule := range readPolicyRule(file, table, tier) {
 				if list.Key != "rule" {
-					rule.broken = new(file.Reason(hosts.Misplaced, table.Line, fmt.Sprintf("[[%s]] is not read", list.Key), "spell it [[rule]]"))
+					rule.broken = new(file.Reason(hosts.Misplaced, table.Line, fmt.Sprintf("[[%s]] is not read", list.Key),
+						"spell it [[rule]]"))
 				}
 				rules = append(rules, rule)
 			}
@@ -105,7 +108,9 @@ func invalidIn(table *document.Node) string {
 		return `a rule's decision must be "allow", "deny" or "ask_user"`
 	case priority.Kind() != document.Number || number != math.Trunc(number) || number < 0 || number > 999:
 		return "a rule needs a priority from 0 to 999"
-	case slices.ContainsFunc(table.Get("modes").Texts(), func(mode string) bool { return !slices.Contains(approvalModes, mode) }):
+	case slices.ContainsFunc(table.Get("modes").Texts(), func(mode string) bool {
+		return !slices.Contains(approvalModes, mode)
+	}):
 		return fmt.Sprintf("a rule's modes must be among %q", approvalModes)
 	}
 	return ""
@@ -121,9 +126,11 @@ func oneOrMany(node *document.Node) []string {
 func readPolicyRule(file *hosts.File, table *document.Node, tier int) []*policyRule {
 	word, command := table.Get("decision").Text(), table.Get("commandRegex").Text()
 	base := policyRule{
-		decision: cmp.Or(policyDecisions[strings.ToLower(word)], agents.Refuse), priority: tier + int(table.Get("priority").Number()),
+		decision: cmp.Or(policyDecisions[strings.ToLower(word)],
+			agents.Refuse), priority: tier + int(table.Get("priority").Number()),
 		pattern: cmp.Or(command, table.Get("argsPattern").Text()), modes: table.Get("modes").Texts(), file: file, line: table.Line,
-		narrowed: cmp.Or(table.Get("mcpName"), table.Get("subagent"), table.Get("toolAnnotations"), table.Get("interactive")) != nil,
+		narrowed: cmp.Or(table.Get("mcpName"), table.Get("subagent"), table.Get("toolAnnotations"),
+			table.Get("interactive")) != nil,
 	}
 	tools, prefixes := oneOrMany(table.Get("toolName")), oneOrMany(table.Get("commandPrefix"))
 	if len(tools) == 0 {
@@ -137,10 +144,12 @@ func readPolicyRule(file *hosts.File, table *document.Node, tier int) []*policyR
 		for _, prefix := range prefixes {
 			rule := base
 			rule.tool, rule.prefix = tool, strings.TrimRight(prefix, " :*")
-			rule.label = strings.TrimSuffix(fmt.Sprintf("the %s rule for %s %q", word, tool, cmp.Or(prefix, rule.pattern)), ` ""`)
+			rule.label = strings.TrimSuffix(fmt.Sprintf("the %s rule for %s %q", word, tool, cmp.Or(prefix, rule.pattern)),
+				` ""`)
 			rule.checkTool()
 			if prefix != "" && rule.prefix != prefix {
-				rule.fault(hosts.DeadPattern, "never matches: a prefix is whole words, taken literally", fmt.Sprintf("write it as %q", rule.prefix))
+				rule.fault(hosts.DeadPattern, "never matches: a prefix is whole words, taken literally",
+					fmt.Sprintf("write it as %q", rule.prefix))
 			} else if prefix == "" {
 				rule.checkPattern(command != "")
 			}

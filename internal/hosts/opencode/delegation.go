@@ -61,12 +61,14 @@ func (s *setup) escalation(caller *agent, helpers []*agent, effect agents.Decisi
 				continue
 			}
 			r := own.from
-			detail := fmt.Sprintf("%s does not bind the subagent %s, which it may launch and which is allowed that", r, helpers[i].name)
+			detail := fmt.Sprintf("%s does not bind the subagent %s, which it may launch and which is allowed that", r,
+				helpers[i].name)
 			fix := fmt.Sprintf(`give agent %s the rule "task": "deny", or state the rule at the top level`, caller.name)
 			if r.syntax == nativeList {
 				fix = fmt.Sprintf(`deny agent %s the action "subagent", or state the rule at the top level`, caller.name)
 			}
-			return hosts.Gap{Reason: r.layer.file.Reason(hosts.Delegated, r.line, detail, fix), Doubtful: effect == agents.Ask}, true
+			return hosts.Gap{Reason: r.layer.file.Reason(hosts.Delegated, r.line, detail, fix), Doubtful: effect == agents.Ask},
+				true
 		}
 	}
 	return hosts.Gap{}, false

@@ -29,7 +29,9 @@ type place struct {
 func locate(env hosts.Env) place {
 	p := place{Env: env, start: env.Project}
 	for _, dir := range ancestors(env.Dir, env.Project) {
-		if slices.ContainsFunc(append([]string{folder}, configNames...), func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+		if slices.ContainsFunc(append([]string{folder}, configNames...), func(name string) bool {
+			return exists(filepath.Join(dir, name))
+		}) {
 			p.start = dir
 		}
 	}

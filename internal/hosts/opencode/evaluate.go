@@ -35,11 +35,13 @@ var (
 type active struct {
 	name, pattern string
 	effect        agents.Decision
-	from          *rule // nil for one that is built in
+	from          *rule  // nil for one that is built in
+	prefix        string // what every subject that it matches begins with
 }
 
-func (a active) matches(c check) bool {
-	return hosts.CommandWildcard(a.name, c.name, '?') && hosts.CommandWildcard(a.pattern, c.subject, '?')
+func (a *active) matches(c check) bool {
+	return strings.HasPrefix(c.subject, a.prefix) &&
+		hosts.CommandWildcard(a.name, c.name, '?') && hosts.CommandWildcard(a.pattern, c.subject, '?')
 }
 
 // check is one question that a tool puts to the rules.
@@ -148,6 +150,7 @@ func (s *setup) activate(r *rule) active {
 		a.pattern = s.expandHome(a.pattern)
 	}
 	a.pattern = strings.ReplaceAll(a.pattern, `\`, "/")
+	a.prefix = strings.TrimSuffix(a.pattern[:strings.IndexAny(a.pattern+"*", "*?")], " ")
 	return a
 }
 
@@ -179,9 +182,9 @@ func (s *setup) decide(a *agent, c call) active {
 
 func lastMatch(c check, lists ...[]active) active {
 	for _, list := range slices.Backward(lists) {
-		for _, a := range slices.Backward(list) {
-			if a.matches(c) {
-				return a
+		for i := len(list) - 1; i >= 0; i-- {
+			if list[i].matches(c) {
+				return list[i]
 			}
 		}
 	}

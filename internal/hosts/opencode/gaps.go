@@ -26,7 +26,8 @@ func (s *setup) ruleGaps(all []*layer) []hosts.Gap {
 		for _, r := range l.rules {
 			lost := r.lost[s.version]
 			if !isRead {
-				lost = new(l.file.Reason(hosts.NeverRead, 0, "this file is not read", "move its rules to the project's or the global opencode.json"))
+				lost = new(l.file.Reason(hosts.NeverRead, 0, "this file is not read",
+					"move its rules to the project's or the global opencode.json"))
 			}
 			if r.paste != nil && r.paste.outside != "" && lost == nil {
 				gaps = append(gaps, outsideGap(r))
@@ -51,7 +52,8 @@ func (s *setup) unparsableGap(l *layer) hosts.Gap {
 func outsideGap(r *rule) hosts.Gap {
 	detail := fmt.Sprintf("%s comes from %s, outside the project", r, r.paste.outside)
 	return hosts.Gap{
-		Reason:   r.layer.file.Reason(hosts.OutsideProject, r.line, detail, "write the rule in the config, or keep that file in the project"),
+		Reason: r.layer.file.Reason(hosts.OutsideProject, r.line, detail,
+			"write the rule in the config, or keep that file in the project"),
 		Doubtful: r.effect > agents.Approve,
 	}
 }
@@ -113,9 +115,11 @@ func (s *setup) blame(r *rule, lost *hosts.Reason, meant intent, missed call, wi
 		}
 		return reason(hosts.DeadPattern, "misses what it means: "+cmp.Or(meant.mistake, "it matches nothing"), meant.advice)
 	case winner.from == nil || !s.comesAfter(winner.from, r):
-		return reason(hosts.Shadowed, "is erased when a later value for its key is merged over it", "state it again in the later place")
+		return reason(hosts.Shadowed, "is erased when a later value for its key is merged over it",
+			"state it again in the later place")
 	}
-	return reason(hosts.Shadowed, "is overridden by "+winner.from.describeFrom(r), "put it after that rule, or narrow that rule: the last match wins")
+	return reason(hosts.Shadowed, "is overridden by "+winner.from.describeFrom(r),
+		"put it after that rule, or narrow that rule: the last match wins")
 }
 
 // comesAfter reports whether a rule wins over another by order, or by taking its place in a merge.
@@ -148,7 +152,8 @@ func (s *setup) overriddenByAgents(r *rule, meant intent) []hosts.Gap {
 		}
 		if winner := s.decide(a, meant.calls[0]); winner.effect == agents.Approve && winner.name == "*" && winner.from != nil {
 			detail := fmt.Sprintf("%s is overridden by %s, so that agent's call runs", r, winner.from.describeFrom(r))
-			gaps = append(gaps, hosts.Gap{Reason: r.layer.file.Reason(hosts.Shadowed, r.line, detail, "allow that agent its tools by name")})
+			gaps = append(gaps, hosts.Gap{Reason: r.layer.file.Reason(hosts.Shadowed, r.line, detail,
+				"allow that agent its tools by name")})
 		}
 	}
 	return gaps

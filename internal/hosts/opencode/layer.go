@@ -106,7 +106,8 @@ func (l *layer) eachKnown(object *document.Node, lost losses, keys []string, vis
 				visit(key, member, lost)
 			case !slices.Contains(keys, member.Key) && hosts.Resembles(member.Key, keys) == key:
 				invalid := l.invalid // nobody looks inside an unknown key, so nothing there stops v1
-				visit(key, member, lost.and(l.lose(member.Line, fmt.Sprintf("there is no key %q", member.Key), "spell it "+key, v1, v2)))
+				visit(key, member, lost.and(l.lose(member.Line, fmt.Sprintf("there is no key %q", member.Key), "spell it "+key,
+					v1, v2)))
 				l.invalid = invalid
 			}
 		})
@@ -138,14 +139,17 @@ func (l *layer) readAgentEntry(root *document.Node, under string, agent *documen
 		if isNative {
 			loser, winner = v1, "agent"
 		}
-		lost = lost.and(l.lose(agent.Line, fmt.Sprintf("%s.%s replaces %s.%s whole", winner, name, under, name), "define the agent once", loser))
+		lost = lost.and(l.lose(agent.Line, fmt.Sprintf("%s.%s replaces %s.%s whole", winner, name, under, name),
+			"define the agent once", loser))
 	}
 	def := l.readAgent(name, agent, lost, func(key string, value *document.Node) losses {
 		switch {
 		case isNative && key != "permissions":
-			return l.lose(value.Line, fmt.Sprintf(`under "agents", %q is not read`, key), `move the agent under "agent"`, v1, v2)
+			return l.lose(value.Line, fmt.Sprintf(`under "agents", %q is not read`, key), `move the agent under "agent"`, v1,
+				v2)
 		case !isNative && key == "permissions":
-			reason := new(l.file.Reason(hosts.Misplaced, value.Line, `under "agent", "permissions" is not read`, `move the agent under "agents"`))
+			reason := new(l.file.Reason(hosts.Misplaced, value.Line, `under "agent", "permissions" is not read`,
+				`move the agent under "agents"`))
 			l.invalid = reason
 			return losses{v2: reason}
 		}
@@ -179,9 +183,10 @@ func (l *layer) readAgent(name string, agent *document.Node, lost losses, mispla
 	def.disabled = agent.Get("disable").IsTrue() || agent.Get("disabled").IsTrue()
 	firstRule, firstRejection := len(l.rules), len(l.rejections)
 	l.checkAgentFields(agent)
-	l.eachKnown(agent, lost, []string{"tools", "permission", "permissions"}, func(key string, value *document.Node, lost losses) {
-		l.readRules(key, value, name, lost.and(misplaced(key, value)))
-	})
+	l.eachKnown(agent, lost, []string{"tools", "permission", "permissions"},
+		func(key string, value *document.Node, lost losses) {
+			l.readRules(key, value, name, lost.and(misplaced(key, value)))
+		})
 	l.readStrayRules(agent, name, lost)
 	if len(l.rejections) > firstRejection {
 		whole := *l.rejections[firstRejection]

@@ -41,7 +41,8 @@ func (s *setup) nameMeant(name string) string {
 
 func (s *setup) intentOf(r *rule) intent {
 	name, pattern := s.activate(r).name, cmp.Or(r.pattern, "*")
-	if parts := toolWithPattern.FindStringSubmatch(name); parts != nil && slices.Contains(guardedNames[s.version], s.nameMeant(parts[1])) {
+	if parts := toolWithPattern.FindStringSubmatch(name); parts != nil &&
+		slices.Contains(guardedNames[s.version], s.nameMeant(parts[1])) {
 		name, pattern = parts[1], parts[2]+parts[3]
 	}
 	return s.intentFor(s.nameMeant(name), pattern, r.layer)
@@ -144,6 +145,9 @@ func (s *setup) pathIntent(name, pattern string, from *layer) intent {
 			i.advice = fmt.Sprintf("give %s the rule %q", external, filepath.ToSlash(filepath.Join(filepath.Dir(file), "*")))
 		}
 	}
+	if s.version == v1 && s.worktree == filepath.Dir(s.worktree) {
+		i.advice = cmp.Or(i.advice, "run `git init`, and write it relative to the project")
+	}
 	i.advice = cmp.Or(i.advice, writeAs(spellings))
 	return i
 }
@@ -180,10 +184,12 @@ func (s *setup) pathMeant(name, pattern string, from *layer) string {
 		pattern += "/*"
 	}
 	base := s.start
-	if _, above := relative(from.projectFolder(), s.start); above && exists(filepath.Join(from.projectFolder(), first)) && first != ".." {
+	if _, above := relative(from.projectFolder(), s.start); above && exists(filepath.Join(from.projectFolder(), first)) &&
+		first != ".." {
 		base = from.projectFolder()
 	}
-	if s.worktree != filepath.Dir(s.worktree) && !exists(filepath.Join(base, first)) && exists(filepath.Join(s.worktree, first)) {
+	if s.worktree != filepath.Dir(s.worktree) && !exists(filepath.Join(base, first)) &&
+		exists(filepath.Join(s.worktree, first)) {
 		base = s.worktree
 	}
 	return s.resolve(base, pattern)

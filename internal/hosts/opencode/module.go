@@ -75,14 +75,16 @@ func entryFile(path string) string {
 // leavePackages keeps a build out of the packages that OpenCode provides, has installed or is
 // about to install. Any other import must be one of Node's own modules.
 var leavePackages = api.Plugin{Name: "packages", Setup: func(build api.PluginBuild) {
-	build.OnResolve(api.OnResolveOptions{Filter: `^[\w@][^:]|^bun:`}, func(wanted api.OnResolveArgs) (api.OnResolveResult, error) {
-		name := packageName.FindString(wanted.Path)
-		available := strings.HasPrefix(name, "@opencode") || name == "bun" || name == "effect" || name == "zod" ||
-			slices.ContainsFunc(ancestors(wanted.ResolveDir, ""), func(dir string) bool {
-				return exists(filepath.Join(dir, "node_modules", name)) || hosts.ReadJSON(dir, "package.json").Get("dependencies", name) != nil
-			})
-		return api.OnResolveResult{External: available}, nil
-	})
+	build.OnResolve(api.OnResolveOptions{Filter: `^[\w@][^:]|^bun:`},
+		func(wanted api.OnResolveArgs) (api.OnResolveResult, error) {
+			name := packageName.FindString(wanted.Path)
+			available := strings.HasPrefix(name, "@opencode") || name == "bun" || name == "effect" || name == "zod" ||
+				slices.ContainsFunc(ancestors(wanted.ResolveDir, ""), func(dir string) bool {
+					return exists(filepath.Join(dir, "node_modules", name)) ||
+						hosts.ReadJSON(dir, "package.json").Get("dependencies", name) != nil
+				})
+			return api.OnResolveResult{External: available}, nil
+		})
 }}
 
 func readModule(path string) module {
@@ -136,14 +138,16 @@ func (m module) grants(v version) bool { return granting[v].MatchString(m.code) 
 
 // blindSpot says why a guard that loads still lets every call through.
 func (m module) blindSpot(v version) (cause hosts.Cause, detail, fix string) {
-	if !beforeHook[v].MatchString(m.code) && !(v == v1 && strings.Contains(m.code, "config")) {
+	if !beforeHook[v].MatchString(m.code) && (v != v1 || !strings.Contains(m.code, "config")) {
 		hook := map[version]string{v1: "tool.execute.before", v2: "execute.before"}[v]
 		return hosts.PluginIdle, "it has no hook that runs before a tool", fmt.Sprintf("refuse by throwing from %q", hook)
 	}
 	other := map[version]version{v1: v2, v2: v1}[v]
 	for _, spelling := range spellings {
-		if strings.Contains(m.code, spelling.in[other]) && !strings.Contains(m.code, spelling.in[v]) && !strings.Contains(m.code, "spawn") {
-			return spelling.cause, fmt.Sprintf("it looks for %s, which this version calls %s", spelling.in[other], spelling.in[v]), "accept both spellings"
+		if strings.Contains(m.code, spelling.in[other]) && !strings.Contains(m.code, spelling.in[v]) &&
+			!strings.Contains(m.code, "spawn") {
+			return spelling.cause, fmt.Sprintf("it looks for %s, which this version calls %s", spelling.in[other],
+				spelling.in[v]), "accept both spellings"
 		}
 	}
 	return "", "", ""

@@ -128,7 +128,8 @@ func hasIndex(dir string) bool {
 
 func (r route) reason(cause hosts.Cause, detail, fix string) hosts.Reason {
 	if r.in == nil {
-		return hosts.Reason{Cause: cause, Path: r.path, Detail: fmt.Sprintf("the plugin %s checks nothing: %s", filepath.Base(r.path), detail), Fix: fix}
+		return hosts.Reason{Cause: cause, Path: r.path, Detail: fmt.Sprintf("the plugin %s checks nothing: %s",
+			filepath.Base(r.path), detail), Fix: fix}
 	}
 	return r.in.file.Reason(cause, r.listed.line, fmt.Sprintf("the plugin %s checks nothing: %s", r.listed.spec, detail), fix)
 }
@@ -149,7 +150,8 @@ func (s *setup) failure(p *plugin) *hosts.Reason {
 	case p.problem != "":
 		return because(p.problemLine, p.problem, "mend it, and do nothing that can fail while it loads")
 	case !p.fits[s.version]:
-		return because(0, "it does not export what this version expects", "export default {id, server, setup}, which serves both")
+		return because(0, "it does not export what this version expects",
+			"export default {id, server, setup}, which serves both")
 	case s.version == v2:
 		return s.switchedOff(p)
 	}
@@ -229,15 +231,18 @@ func (s *setup) packageGaps() []hosts.Gap {
 			}
 			r := route{in: l, listed: listed}
 			unversioned, _, _ := strings.Cut(listed.spec[1:], "@")
-			cached, _ := filepath.Glob(filepath.Join(cache, "*", listed.spec[:1]+unversioned+"*")) // a bad pattern finds nothing
+			cached, _ := filepath.Glob(filepath.Join(cache, "*",
+				listed.spec[:1]+unversioned+"*")) // a bad pattern finds nothing
 			switch lost := listed.lost[s.version]; {
 			case exists(filepath.Join(l.dir, listed.spec)):
-				gaps = append(gaps, hosts.Gap{Reason: r.reason(hosts.PluginBroken, `without "./" it is taken for a package`, `begin it with "./"`)})
+				gaps = append(gaps, hosts.Gap{Reason: r.reason(hosts.PluginBroken, `without "./" it is taken for a package`,
+					`begin it with "./"`)})
 			case lost != nil:
 				gaps = append(gaps, hosts.Gap{Reason: r.reason(hosts.PluginBroken, lost.Detail, lost.Fix), Doubtful: true})
 			case len(cached) == 0:
 				gaps = append(gaps, hosts.Gap{Doubtful: true, Reason: l.file.Reason(hosts.PluginBroken, listed.line,
-					fmt.Sprintf("the package %s is not in OpenCode's cache; if it can't be installed, calls run without it", listed.spec),
+					fmt.Sprintf("the package %s is not in OpenCode's cache; if it can't be installed, calls run without it",
+						listed.spec),
 					"start OpenCode once while online, or keep a guard in .opencode/plugins")})
 			}
 		}

@@ -52,7 +52,8 @@ func readConfig(p place, file *hosts.File, dir string) *layer {
 	}
 	root, err := document.Parse(text, document.JSONC)
 	if syntax, broken := errors.AsType[*document.SyntaxError](err); broken {
-		l.unparsable = new(file.Reason(hosts.Unparsable, syntax.Line, "it does not parse ("+syntax.Problem+")", "mend the syntax"))
+		l.unparsable = new(file.Reason(hosts.Unparsable, syntax.Line, "it does not parse ("+syntax.Problem+")",
+			"mend the syntax"))
 		l.invalid = l.unparsable
 		return l
 	}

@@ -105,7 +105,8 @@ var takesNoPattern = []string{"todowrite", "question", "webfetch", "websearch", 
 func (l *layer) readPermission(base rule, named *document.Node) {
 	if effect, isEffect := effects[named.Key]; isEffect && named.Kind() == document.List {
 		// As in Claude Code: "deny": ["Bash(rm *)"].
-		base.lost = base.lost.and(l.reject(named.Line, "rules are keyed by the tool, not by the effect", `write {"bash": {"rm *": "deny"}}`))
+		base.lost = base.lost.and(l.reject(named.Line, "rules are keyed by the tool, not by the effect",
+			`write {"bash": {"rm *": "deny"}}`))
 		for _, item := range named.Items() {
 			l.rules = append(l.rules, &rule{name: item.Text(), pattern: "*", effect: effect, syntax: object,
 				bare: true, agent: base.agent, layer: l, line: item.Line, lost: base.lost})
@@ -117,7 +118,8 @@ func (l *layer) readPermission(base rule, named *document.Node) {
 		return
 	}
 	if slices.Contains(takesNoPattern, named.Key) {
-		l.onlyV2 = new(l.file.Reason(hosts.InvalidValue, named.Line, named.Key+" takes patterns in v2 only", "give it one effect"))
+		l.onlyV2 = new(l.file.Reason(hosts.InvalidValue, named.Line, named.Key+" takes patterns in v2 only",
+			"give it one effect"))
 	}
 	base.bare = false
 	l.each(named, base.lost, func(entry *document.Node, lost losses) {
@@ -141,7 +143,8 @@ func (l *layer) readTools(tools *document.Node, agent string, lost losses) {
 func (l *layer) readNative(item *document.Node, agent string, lost losses) {
 	for _, field := range []string{"action", "resource", "effect"} {
 		if item.Get(field).Kind() != document.String {
-			lost = lost.and(l.reject(item.Line, fmt.Sprintf("a rule needs %q", field), `give it "action", "resource" and "effect"`))
+			lost = lost.and(l.reject(item.Line, fmt.Sprintf("a rule needs %q", field),
+				`give it "action", "resource" and "effect"`))
 		}
 	}
 	l.add(rule{
@@ -172,7 +175,8 @@ func (l *layer) readStrayRules(holder *document.Node, agent string, lost losses)
 		if !slices.Contains(guardedNames[v1], member.Key) {
 			continue
 		}
-		stray := lost.and(l.lose(member.Line, fmt.Sprintf(`%q stands outside "permission"`, member.Key), `move it into "permission"`, v1, v2))
+		stray := lost.and(l.lose(member.Line, fmt.Sprintf(`%q stands outside "permission"`, member.Key),
+			`move it into "permission"`, v1, v2))
 		entries := member.Members()
 		if member.Kind() == document.String {
 			entries = []*document.Node{member}
