@@ -5,7 +5,6 @@ package shim
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"syscall"
 
 	"failshut/agents/judge"
@@ -64,7 +63,8 @@ func readWaiting(pipe *os.File) []byte {
 // discardRest hands a pipe to a reader that outlives the shim. Without one, the hook's background
 // job would die of SIGPIPE at its next write.
 func discardRest(pipe *os.File) {
-	reader := exec.Command("/bin/sh", "-c", "command -p cat")
-	reader.Stdin, reader.Dir, reader.SysProcAttr = pipe, "/", &syscall.SysProcAttr{Setsid: true}
-	_ = reader.Start() // the verdict doesn't depend on it
+	// The verdict doesn't depend on it.
+	_, _ = syscall.ForkExec("/bin/sh", []string{"sh", "-c", "command -p cat >/dev/null 2>&1"}, &syscall.ProcAttr{
+		Dir: "/", Files: []uintptr{pipe.Fd()}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
 }

@@ -54,6 +54,18 @@ func TestTheShimLinksOnlyItsOwnPackages(t *testing.T) {
 	}
 }
 
+func TestTheShimIsUnderFourMegabytesStripped(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "shim")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "failshut/cmd/failshut-shim")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	if text, err := os.ReadFile(program); err != nil || len(text) >= 4<<20 {
+		t.Errorf("it has %d bytes (%v)", len(text), err)
+	}
+}
+
 func TestImportsPointOneWay(t *testing.T) {
 	listed, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "failshut/...").Output()
 	if err != nil {
