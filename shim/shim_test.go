@@ -46,7 +46,7 @@ func TestTheShimLinksOnlyItsOwnPackages(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	allowed := []string{"failshut/cmd/failshut-shim", "failshut/shim", "failshut/shim/prefault", "failshut/modes", "failshut/agents", "failshut/agents/judge", "failshut/payloadlog"}
+	allowed := []string{"failshut/cmd/failshut-shim", "failshut/shim", "failshut/shim/metaschemas", "failshut/modes", "failshut/agents", "failshut/agents/judge", "failshut/payloadlog"}
 	for name := range strings.FieldsSeq(string(listed)) {
 		if name == "net/http" || strings.HasPrefix(name, "failshut/") && !slices.Contains(allowed, name) {
 			t.Errorf("the shim links %s", name)

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"failshut/shim"
-	_ "failshut/shim/prefault" // a faster start
+	"failshut/shim/metaschemas"
 )
 
 func main() {
@@ -26,5 +26,9 @@ func run(args []string) int {
 			return 0
 		}
 	}
-	return shim.Run(parseFlags(args), shim.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	config := parseFlags(args)
+	if len(config.Schemas) > 0 {
+		metaschemas.Load()
+	}
+	return shim.Run(config, shim.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 }
