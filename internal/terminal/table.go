@@ -98,7 +98,11 @@ func (s *Screen) row(row []Cell, widths []int, table Table) {
 	for i, cell := range row {
 		lines := []string{Truncate(cell.Text, widths[i])}
 		if i == len(widths)-1 && !table.CutLast {
-			lines = Fold(cell.Text, widths[i])
+			lines = nil
+			for _, line := range Fold(cell.Text, widths[i]) {
+				// A word that is left whole would wrap to the screen's edge, across the columns.
+				lines = append(lines, strings.Split(runewidth.Wrap(line, widths[i]), "\n")...)
+			}
 		}
 		s.put(cell.Style, lines[0])
 		for _, line := range lines[1:] {

@@ -36,12 +36,13 @@ func TestJSONIsSafeToo(t *testing.T) {
 func TestATableFitsTheScreen(t *testing.T) {
 	got := onTerminal(44, func(s *Screen) {
 		s.Table(Table{Header: []string{"HOOK", "MODE", "WHY"}, Rows: [][]Cell{
-			Cells("日本語", "warn", "short"),
+			Cells("日本語", "warn", "/a/path/that/is/longer/than/its/column"),
 			Cells("a-very-long-hook-name", "block", "it refuses with exit 2 on line 12 of its script"),
 		}})
 	})
 	want := `HOOK         MODE   WHY
-日本語       warn   short
+日本語       warn   /a/path/that/is/longer/t
+                    han/its/column
 a-very-lon…  block  it refuses with exit 2
                     on line 12 of its script
 `
