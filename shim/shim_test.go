@@ -67,7 +67,7 @@ func TestTheShimIsUnderFourMegabytesStripped(t *testing.T) {
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	listed, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "failshut/...").Output()
+	listed, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
