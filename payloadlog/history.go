@@ -6,13 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // History is what is known of one configured hook on one tool in one project. Its records have no
@@ -20,7 +15,7 @@ import (
 type History struct {
 	LastRun     Record
 	LastRefusal *Record         // nil if the hook itself was never seen to refuse
-	Counts      map[Outcome]int // filled in by [Reader.Count]
+	Counts      map[Outcome]int // filled in by [Reader.Tally]
 }
 
 // projectFolder holds the last runs and last refusals of one project's hooks.
@@ -106,48 +101,4 @@ func readLatest(path string) (*Record, error) {
 		return nil, err
 	}
 	return &record, nil
-}
-
-// Count fills in how often each hook had each outcome since a time.
-func (r *Reader) Count(histories []History, since time.Time) {
-	counts := make(map[string]map[Outcome]int, len(histories))
-	for i := range histories {
-		histories[i].Counts = map[Outcome]int{}
-		counts[histories[i].LastRun.hookKey()] = histories[i].Counts
-	}
-	var (
-		group sync.WaitGroup
-		mutex sync.Mutex
-		turns = make(chan struct{}, runtime.GOMAXPROCS(0))
-	)
-	for _, of := range r.indexes {
-		if of.until.Before(since) {
-			break
-		}
-		turns <- struct{}{}
-		group.Go(func() {
-			tally := r.tally(of, since)
-			<-turns
-			mutex.Lock()
-			defer mutex.Unlock()
-			for kind, count := range tally {
-				if ofHook := counts[kind.hookKey]; ofHook != nil {
-					ofHook[Outcome(strings.Clone(kind.outcome))] += count
-				}
-			}
-		})
-	}
-	group.Wait()
-}
-
-type runKind struct{ hookKey, outcome string }
-
-func (r *Reader) tally(of index, since time.Time) map[runKind]int {
-	tally := map[runKind]int{}
-	for found := range r.entries(of) {
-		if !found.time.Before(since) {
-			tally[runKind{gjson.Get(found.line, "key").Str, gjson.Get(found.line, "outcome").Str}]++
-		}
-	}
-	return tally
 }

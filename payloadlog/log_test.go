@@ -202,6 +202,40 @@ func TestSizeIsBoundedAndRefusalsGoLast(t *testing.T) {
 	}
 }
 
+func TestALargeRoutinePayloadPushesOutNoRefusal(t *testing.T) {
+	log := payloadlog.At(t.TempDir())
+	log.MaxBytes = 1 << 20
+	for range 6 {
+		mustAppend(t, log, payloadlog.Record{Outcome: payloadlog.Refused}, make([]byte, 100_000))
+	}
+	mustAppend(t, log, payloadlog.Record{Outcome: payloadlog.Passed}, make([]byte, 400_000))
+	if _, records, _ := readAll(t, log); len(records) != 7 || records[0].HasBody() {
+		t.Errorf("got %+v", records)
+	}
+}
+
+func TestWritersThatCountedOnTheSameRoomLeaveTheLogWithinItsSize(t *testing.T) {
+	for _, outcome := range []payloadlog.Outcome{payloadlog.Passed, payloadlog.Refused} {
+		log := payloadlog.At(t.TempDir())
+		log.MaxBytes = 1 << 20
+		payload, start := make([]byte, 400_000), make(chan struct{})
+		var group sync.WaitGroup
+		for range 40 {
+			group.Go(func() {
+				<-start
+				if err := log.Append(payloadlog.Record{Outcome: outcome}, payloadlog.Body{Payload: payload, Stored: log.Store(payload)}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		close(start)
+		group.Wait()
+		if size, err := log.Size(); err != nil || size > log.MaxBytes {
+			t.Errorf("%s: the log has %d bytes (%v)", outcome, size, err)
+		}
+	}
+}
+
 func TestAgeIsBoundedAndCountsAreRecent(t *testing.T) {
 	log, now := payloadlog.At(t.TempDir()), time.Now()
 	for _, days := range []time.Duration{40, 31, 20, 6, 1, 0} {
@@ -209,7 +243,7 @@ func TestAgeIsBoundedAndCountsAreRecent(t *testing.T) {
 	}
 	reader, records, _ := readAll(t, log)
 	histories, _ := reader.Histories(everyProject)
-	reader.Count(histories, now.Add(-7*24*time.Hour))
+	histories = reader.Tally(histories, everyProject, now.Add(-7*24*time.Hour))
 	if len(records) != 4 || len(histories) != 1 || histories[0].Counts[payloadlog.Refused] != 3 {
 		t.Errorf("got %d records and %+v", len(records), histories)
 	}

@@ -25,6 +25,8 @@ type Stored struct {
 	segment segment
 	body    location
 	err     error
+	// crowding is set when others who wrote meanwhile may have counted on the same room.
+	crowding bool
 }
 
 // Store puts a payload into the log ahead of its record, so that the time it takes can pass while
@@ -33,14 +35,13 @@ func (l *Log) Store(payload []byte) *Stored { return l.store(payload, routine, t
 
 func (l *Log) store(payload []byte, of class, now time.Time) *Stored {
 	size := int64(len(payload))
-	if l.NoPayloads || size > l.MaxBytes/2 {
-		target, err := l.segmentFor(of, now, 0)
-		return &Stored{segment: target, err: err}
+	target, hasRoom, pruneErr := l.segmentFor(of, now, size)
+	if !hasRoom {
+		return &Stored{segment: target, err: pruneErr}
 	}
-	target, pruneErr := l.segmentFor(of, now, size)
 	at, err := appendData(target.path+dataExt, payload)
 	body := location{payloadAt: at, payload: size, checksum: crc32.ChecksumIEEE(payload), kept: err == nil}
-	return &Stored{target, body, errors.Join(pruneErr, err)}
+	return &Stored{target, body, errors.Join(pruneErr, err), at == 0 || at+size > l.segmentBytes()}
 }
 
 // Append adds a run, gives it an id, and keeps the log within its limits. Any number of processes
@@ -72,6 +73,10 @@ func (l *Log) Append(record Record, body Body) error {
 	if record.Refusal {
 		err = errors.Join(err, write(latest+refusalExt, 0, line))
 	}
+	if stored.crowding {
+		_, pruneErr := l.Prune()
+		err = errors.Join(err, pruneErr)
+	}
 	return err
 }
 
@@ -93,25 +98,35 @@ func (s *Stored) addOutput(stdout, stderr []byte) error {
 	return err
 }
 
-// segmentFor returns the segment that takes a payload of this size. Only the start of
-// a new segment can take the log past its size, so only then are the sizes added up.
-func (l *Log) segmentFor(of class, now time.Time, size int64) (segment, error) {
+// segmentFor returns the segment that takes a payload of this size, and whether the payload is to
+// be kept. Only the start of a new segment can take the log past its size, so only then are the
+// sizes added up.
+func (l *Log) segmentFor(of class, now time.Time, size int64) (target segment, hasRoom bool, err error) {
+	if hasRoom = !l.NoPayloads && size <= l.MaxBytes/2; !hasRoom {
+		size = 0
+	}
 	segments, err := l.segments()
 	current, exists := newestOf(segments, of)
 	fits := exists && now.Sub(current.start) < l.MaxAge/segmentsPerLog && current.size()+size <= l.segmentBytes()
 	overdue := slices.ContainsFunc(segments, func(s segment) bool { return l.expired(s, now) || l.NoPayloads && s.hasData })
 	if !fits || overdue {
-		_, pruneErr := l.prune(segments, now, 3*l.segmentBytes()+size)
+		if of == routine && size > l.segmentBytes() && sizeOf(segments, notable)+size > l.MaxBytes-l.reserve() {
+			hasRoom, size = false, 0 // it would push out refusals
+		}
+		_, pruneErr := l.prune(segments, now, l.reserve()+size)
 		err = errors.Join(err, pruneErr)
 	}
 	if fits {
-		return current, err
+		return current, hasRoom, err
 	}
 	if exists && !now.After(current.start) {
 		now = current.start.Add(time.Microsecond) // the clock was set back
 	}
-	return l.newSegment(now, of), err
+	return l.newSegment(now, of), hasRoom, err
 }
+
+// reserve is the room kept free for the open segments to grow into.
+func (l *Log) reserve() int64 { return 3 * l.segmentBytes() }
 
 // segmentBytes leaves room for more than the two blocks that a segment takes at once.
 func (l *Log) segmentBytes() int64 { return max(l.MaxBytes/segmentsPerLog, 4*diskBlock) }

@@ -17,7 +17,7 @@ import (
 type hookName struct{ agent, event, name string }
 
 // readLog gives each wrapped hook its runs.
-func (c *checker) readLog(withCounts bool) error {
+func (c *checker) readLog() error {
 	var (
 		damage  sync.Once
 		damaged error
@@ -38,15 +38,13 @@ func (c *checker) readLog(withCounts bool) error {
 	if len(namesakes) == 0 {
 		return nil
 	}
-	histories, err := reader.Histories(func(project string) bool { return anyShared || c.isHere(project) })
+	wanted := func(project string) bool { return anyShared || c.isHere(project) }
+	histories, err := reader.Histories(wanted)
 	if damaged != nil { // what was lost may be some hook's last run
 		lost := damaged
 		c.logFault = func() error { return lost }
 	}
-	if withCounts {
-		reader.Count(histories, c.Time.AddDate(0, 0, -CountedDays))
-	}
-	for _, history := range histories {
+	for _, history := range reader.Tally(histories, wanted, c.Time.AddDate(0, 0, -CountedDays)) {
 		run := history.LastRun
 		// Without --name, the shim makes one up.
 		named, unnamed := namesakes[hookName{run.Agent, run.Event, run.Hook}], namesakes[hookName{run.Agent, run.Event, ""}]
@@ -177,9 +175,12 @@ func (c *checker) remedy(hook *Hook, run payloadlog.Record) string {
 		return "Compare its answer, in " + show + ", with what the agent takes. `failshut audit` finds the usual mistakes."
 	case modes.ShimError:
 		return "Correct the shim's flags at " + entry + ", or upgrade failshut."
-	default:
-		return "Mend the hook. " + show + " has its input and what it printed."
 	}
+	mend := "Mend the hook. " + show + " has its input and what it printed."
+	if hook.Guard && run.Exit == 1 {
+		mend += " If it meant to refuse, make it exit 2: exit 1 is an error, and no refusal."
+	}
+	return mend
 }
 
 func (c *checker) where(path string, line int) string {

@@ -21,7 +21,7 @@ const warnUntilFlag = "warn-until"
 // failures until a time. The zero time ends the snooze. It returns the hooks that it has changed,
 // even with an error: one guard that can't be snoozed must not keep the others refusing.
 func Snooze(env hosts.Env, log *payloadlog.Log, name string, until time.Time) ([]*Hook, error) {
-	c := readHooks(env, log, false)
+	c := readHooks(env, log)
 	chosen, err := c.toSnooze(name, until.IsZero())
 	if err != nil {
 		return nil, err

@@ -96,7 +96,7 @@ type place struct{ agent, dir string }
 
 // Check reports on every hook of every agent. What it can't check is a Note, never an error.
 func Check(env hosts.Env, log *payloadlog.Log) *Report {
-	c := readHooks(env, log, true)
+	c := readHooks(env, log)
 	for _, host := range registry.All {
 		c.callWitness(host.Name())
 	}
@@ -109,7 +109,7 @@ func Check(env hosts.Env, log *payloadlog.Log) *Report {
 }
 
 // readHooks gives each configured hook the state that the log alone tells.
-func readHooks(env hosts.Env, log *payloadlog.Log, withCounts bool) *checker {
+func readHooks(env hosts.Env, log *payloadlog.Log) *checker {
 	env.Dir = env.Project // where status is asked says nothing of where agents are started
 	c := &checker{
 		Report: &Report{Time: time.Now()}, env: env, log: log, isHere: isInProject(env),
@@ -123,7 +123,7 @@ func readHooks(env hosts.Env, log *payloadlog.Log, withCounts bool) *checker {
 			c.checkFile(file)
 		}
 	}
-	if err := c.readLog(withCounts); err != nil {
+	if err := c.readLog(); err != nil {
 		c.logFault = func() error { return err }
 		c.Notes = append(c.Notes, Note{Severity: Unchecked, Text: fmt.Sprintf("No hook's runs are known: %v.", err)})
 	}

@@ -36,6 +36,12 @@ func TestStates(t *testing.T) {
 	}{
 		{"a fresh clone", func(*world) {}, 0, "never-ran", "unproven"},
 		{"calls that it ran for", func(w *world) { w.record(session{at: -time.Hour}); ran(w) }, 0, "ok", ""},
+		{"the file of its last run is lost", func(w *world) {
+			w.record(session{at: -time.Hour})
+			ran(w)
+			w.must(os.RemoveAll(w.State + "/hooks"))
+		}, 0, "ok", ""},
+		{"it says no with exit 1", func(w *world) { w.run(guardCommand, "", "Bash", "crash") }, 1, "failing", "make it exit 2"},
 		{"calls since its last run", func(w *world) { ran(w); w.record(session{calls: 214}) },
 			1, "dead", "Claude Code ran Bash 214 times since this guard last ran, just now."},
 		{"calls and never a run", func(w *world) { w.record(session{}) },
