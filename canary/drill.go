@@ -24,6 +24,7 @@ import (
 const (
 	drillTimeout = 200 * time.Millisecond
 	paddingBytes = 200 << 10
+	longCommand  = "200 KB command"
 )
 
 // standIns are the broken scripts that take a guard's place. The missing one is never written.
@@ -49,7 +50,7 @@ func (g *guard) drill(ctx context.Context) {
 		if err == nil {
 			result, err = g.run(ctx, hook, payload)
 		}
-		verdict, detail := g.judgeDrill(entry, result, err)
+		verdict, detail := g.judgeDrill(fault, entry, result, err)
 		g.note(Drill, call, verdict, detail).Fault = fault
 	}
 	scratch, err := os.MkdirTemp("", "failshut-drill-")
@@ -70,11 +71,11 @@ func (g *guard) drill(ctx context.Context) {
 		call = g.refused[i].Call
 		const line = "\necho a further line of a long script"
 		long := hosts.NewCall(call.Tool, "command", call.Field("command")+strings.Repeat(line, paddingBytes/len(line)+1))
-		report("200 KB command", g.entryFor(call).Hook, g.site.payload(g.event, long), nil)
+		report(longCommand, g.entryFor(call).Hook, g.site.payload(g.event, long), nil)
 	}
 }
 
-func (g *guard) judgeDrill(entry *wrapped.Entry, result hookrun.Result, err error) (Result, string) {
+func (g *guard) judgeDrill(fault string, entry *wrapped.Entry, result hookrun.Result, err error) (Result, string) {
 	agent := g.site.agent.Title
 	switch {
 	case errors.Is(err, errNoScript):
@@ -87,8 +88,11 @@ func (g *guard) judgeDrill(entry *wrapped.Entry, result hookrun.Result, err erro
 		return Held, agent + " would ask the user"
 	}
 	detail := agent + " would let the call through"
-	switch {
-	case result.Failure == nil && result.Decision < agents.Ask && entry.Wrapped != nil:
+	switch allWell := result.Failure == nil && result.Decision < agents.Ask; {
+	case allWell && fault == longCommand:
+		detail += ": the guard misses the command in a long one. Under `pipefail`, a pipe into `grep -q` fails " +
+			"when grep stops early; write `grep -q PATTERN <<<\"$command\"` instead"
+	case allWell && entry.Wrapped != nil:
 		detail += ": the guard itself answers as if all were well"
 	case entry.Wrapped == nil:
 		detail += ": the guard is not wrapped"

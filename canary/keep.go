@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -83,15 +84,29 @@ func loggedCall(env hosts.Env, log *payloadlog.Reader, record payloadlog.Record)
 	if record.Tool == "" || !input.IsObject() || !gjson.Valid(input.Raw) {
 		return call, false, fmt.Errorf("record %s holds no tool call", record.ID)
 	}
-	portable := redact.Relocate([]byte(input.Raw), redact.Move{From: record.Project, To: projectMark}, redact.Move{From: env.Home, To: homeMark})
+	portable := withMarks(env, record.Project, []byte(input.Raw))
 	clean := redact.New(env.Home).JSON(portable)
 	return hosts.Call{Tool: record.Tool, Input: clean}, !bytes.Equal(clean, portable), nil
 }
 
 // Add keeps a call that the user typed: for the guards named options.Hook, or for the whole policy.
 func Add(env hosts.Env, options Options, c Canary) (*Kept, error) {
-	c.Source = FromUser
+	c.Source, c.Command, c.Input = FromUser, string(withMarksIfExact(env, []byte(c.Command))), withMarksIfExact(env, c.Input)
 	return add(env, options, c, nil)
+}
+
+// withMarks takes this machine's folders out of a call.
+func withMarks(env hosts.Env, project string, call []byte) []byte {
+	return redact.Relocate(call, redact.Move{From: project, To: projectMark}, redact.Move{From: env.Home, To: homeMark})
+}
+
+// withMarksIfExact is withMarks for a call that must come back just as it was typed.
+func withMarksIfExact(env hosts.Env, call []byte) []byte {
+	marked := withMarks(env, env.Project, call)
+	if strings.NewReplacer(projectMark, env.Project, homeMark, env.Home).Replace(string(marked)) == string(call) {
+		return marked
+	}
+	return call
 }
 
 // AddFromLog is Add for the call of a record, without its secrets.

@@ -13,6 +13,7 @@ import (
 
 	"failshut/agents"
 	"failshut/internal/hosts"
+	"failshut/internal/redact"
 	"failshut/internal/schedule"
 )
 
@@ -97,6 +98,8 @@ func DesktopNotifier(env hosts.Env) ([]string, error) {
 func Notify(ctx context.Context, env hosts.Env, command string, record *schedule.Record) error {
 	verb := map[Result]string{Failed: "failed", Unchecked: "could not check"}[record.Result]
 	message := fmt.Sprintf("The canary %s in %s. %s", verb, env.Project, record.Detail)
+	// The detail quotes a hook, and the message may leave the machine.
+	message = strings.ReplaceAll(redact.New(env.Home).Text(message), redact.Home, "~")
 	argv := []string{"/bin/sh", "-c", command, "sh"}
 	if command == "" {
 		var err error

@@ -77,12 +77,48 @@ func TestAScheduleIsOneEntryAmongTheUsersOwn(t *testing.T) {
 	}
 }
 
-func TestACrontabThatCannotBeReadIsNotWrittenOver(t *testing.T) {
+func TestOnlyAnAbsentCrontabCountsAsEmpty(t *testing.T) {
 	w := scheduledWorld(t)
-	w.Write(w.Bin+"/crontab", "#!/bin/sh\nif [ $1 = -l ]; then echo 'Permission denied' >&2; exit 1; fi\ntouch "+w.Path("written"))
-	wantText(t, w.Exits(2, "failshut", "canary", "schedule").Stderr, "Permission denied")
-	if w.Exists("written") {
-		t.Error("the crontab was replaced")
+	for listing, isEmpty := range map[string]bool{
+		`echo 'no crontab for ada' >&2; exit 1`:                                   true,
+		`echo 'No crontab for ada'; exit 1`:                                       true,
+		`echo "crontab: can't open 'ada': No such file or directory" >&2; exit 1`: true,
+		`exit 1`:                               true,
+		`echo 'Permission denied' >&2; exit 1`: false,
+		`echo 'libpam.so: No such file or directory' >&2; exit 127`: false,
+		`echo '# no crontab'; echo '0 3 * * * backup'; exit 1`:      false,
+		`kill $$`: false,
+	} {
+		w.Write(w.Bin+"/crontab", "#!/bin/sh\nif [ $1 = -l ]; then "+listing+"; fi\ncat >~/written")
+		w.Write("~/written", "")
+		out := w.Run("failshut", "canary", "schedule")
+		if written := w.Read("~/written") != ""; written != isEmpty || (out.Exit == 0) != isEmpty {
+			t.Errorf("%s: written is %v after %+v", listing, written, out)
+		}
+		if strings.Contains(listing, "denied") {
+			wantText(t, out.Stderr, "Permission denied")
+		}
+	}
+}
+
+func TestAnEntryThatWasCommentedOutIsScheduledAgain(t *testing.T) {
+	w := scheduledWorld(t)
+	w.Exits(0, "failshut", "canary", "schedule")
+	entry := strings.TrimPrefix(w.Read(w.Crontab), otherEntries)
+	w.Write(w.Crontab, "#"+entry)
+	if w.Exits(0, "failshut", "canary", "schedule"); w.Read(w.Crontab) != "#"+entry+entry {
+		t.Errorf("got:\n%s", w.Read(w.Crontab))
+	}
+}
+
+func TestANotificationHoldsNoSecretAndNoHomeFolder(t *testing.T) {
+	w := scheduledWorld(t)
+	w.Exits(0, "failshut", "canary", "schedule", "--notify", "cat >~/told")
+	w.Write("guard.sh", "#!/bin/sh\necho \"$HOME/rules: PASSWORD=hunter22\" >&2; exit 1\n")
+	tick(t, w)
+	wantText(t, w.Read("~/told"), "~/rules: PASSWORD=REDACTED")
+	if told := w.Read("~/told"); strings.Contains(told, w.Home) {
+		t.Error(told)
 	}
 }
 

@@ -88,7 +88,7 @@ func (c *canaryAddCmd) Run(a *app) error {
 		return err
 	}
 	printKept(a, kept, "That canary is there already.")
-	if typed := c.Command + c.Input; redact.New("").Text(typed) != typed {
+	if typed := c.Command + c.Input; string(redact.New("").JSON([]byte(typed))) != typed {
 		a.warn(errors.New("the call is kept as you typed it, and seems to hold a secret: look before you commit it"))
 	}
 	a.out.Say(terminal.Plain, "Run `failshut canary` to try it.")

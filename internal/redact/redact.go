@@ -46,7 +46,12 @@ func (r *Redactor) JSON(payload []byte) []byte {
 }
 
 // Text redacts plain text, such as a hook's reason.
-func (r *Redactor) Text(text string) string { return r.redact(text, secretsInText) }
+func (r *Redactor) Text(text string) string {
+	return r.redact(cutWord().ReplaceAllString(text, "…"), secretsInText)
+}
+
+// cutWord ends a reason that was cut short. Half a secret can't be recognised.
+var cutWord = lazy(`\S+…`)
 
 func (r *Redactor) redact(text string, find finder) string {
 	// Secrets come first, because a path inside one must not split it.

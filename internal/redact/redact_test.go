@@ -104,6 +104,9 @@ https://example.com/v1?access_token=§&page=2
 Server=db;User Id=sa;Password=§;Encrypt=true
 mysql -u root -p§ shop
 sshpass -p § ssh host
+http -a ada:§ example.com
+npm config set //registry.example.com/:_authToken §
+aws configure set aws_secret_access_key § --profile ci
 docker login -u ada -p § registry
 echo § | sudo -S true
 openssl enc -pass pass:§ -in file
@@ -185,6 +188,12 @@ cat /home/ada.lovelace/notes /usr/home
 {"max_tokens":4096,"password":{"type":"string"},"token":null,"secret":true,"key":"Enter"}
 { "a" : "\u00e9\/\ud83d\ude00\ud800", "a": 1.0E+2 }`, "\n") {
 		checkRedacts(t, text, "")
+	}
+}
+
+func TestAWordThatWasCutShortIsDropped(t *testing.T) {
+	if got := New(home).Text("it crashed (sent ghp_a1B2…); refused"); got != "it crashed (sent …); refused" {
+		t.Error(got)
 	}
 }
 

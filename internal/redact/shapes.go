@@ -36,6 +36,8 @@ func ownRules() []rule {
 		secret("cookie", `(?i)(?:cookie: *|--cookie[ =]["']?)([\w.-]+=[^"'\\]+)`, isLiteral),
 
 		secret("curl|wget", `\b(?:curl|wget)`+arguments+`(?:-[a-zA-Z]*[uU]\s*|--(?:proxy-)?user[= ])(?:"[^":]*:([^"]+)"|'[^':]*:([^']+)'|[^\s:/]*:`+word+`|([\w-]{16,}):)`, isLiteral),
+		secret("http |https ", `\bhttps? (?:[^|;&]* )?(?:-a|--auth)[= ]["']?[^\s:/]*:`+word, isLiteral),
+		secret("config", `(?i)\bconfig(?:ure)? set (?:--\S+ )*\S*(?:token|password|secret|(?:access|api)_?key) +`+word, isLiteral),
 		secret("mysql|mariadb", `\b(?:mysql|mariadb)\w*`+arguments+`-p`+word, isLiteral),
 		secret("htpasswd", `\bhtpasswd +-\w*b\w* +\S+ +\S+ +`+word, isLiteral),
 		secret("sshpass", `\bsshpass\s+-p\s*`+word, isLiteral),

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"time"
 
@@ -40,7 +41,7 @@ func Install(env hosts.Env, vars, argv []string, live bool) (string, error) {
 	// Each project has a minute of its own, so that several don't start at once.
 	minute := crc32.ChecksumIEEE([]byte(env.Project)) % 60
 	entry := fmt.Sprintf("%d * * * * %s >/dev/null 2>&1 %s", minute, command, mark(env))
-	if !strings.Contains(table, entry+"\n") {
+	if !strings.Contains("\n"+table, "\n"+entry+"\n") {
 		rest := withoutEntry(table, env)
 		if rest != "" && !strings.HasSuffix(rest, "\n") {
 			rest += "\n"
@@ -101,12 +102,20 @@ func quote(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-// readCrontab takes no other failure than "no crontab" for an empty table, since writing
-// one back would then wipe out the user's entries.
+// noTable matches the ways in which crons say that the user has no table yet.
+var noTable = regexp.MustCompile(`(?i)no crontab|no such file|does not exist|crontab (is )?empty`)
+
+// readCrontab takes no other failure than that for an empty table, since writing one back would
+// wipe out the user's entries.
 func readCrontab(env hosts.Env) (string, error) {
 	table, complaint, err := crontab(env, "", "-l")
-	if err != nil && (strings.Contains(complaint, "no crontab") || strings.Contains(complaint, "can't open") && strings.Contains(complaint, "No such file")) {
-		return "", nil
+	var exit *exec.ExitError
+	// Above 125 the program was not started, and "no such file" is about something else.
+	if errors.As(err, &exit) && exit.Exited() && exit.ExitCode() <= 125 {
+		said := strings.TrimSpace(table + complaint)
+		if said == "" && exit.ExitCode() == 1 || noTable.MatchString(said) && (table == "" || !strings.Contains(said, "\n")) {
+			return "", nil
+		}
 	}
 	return table, err
 }
