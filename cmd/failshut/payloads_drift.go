@@ -121,6 +121,13 @@ func (c *payloadsDriftCmd) accept(a *app, report *fixtures.Report) error {
 	default:
 		printAccepted(a, results)
 	}
+	err = errors.Join(err, a.out.Flush()) // so that the warnings come last
+	for _, result := range results {
+		if result.Schema != "" && result.Warning != "" {
+			a.warn(fmt.Errorf("%s seems not to be mended, and would now let calls of %s through unchecked. Mend it, and prove it with `failshut canary`",
+				terminal.Safe(result.Hook), describeKind(result.Kind)))
+		}
+	}
 	if err == nil && slices.ContainsFunc(results, func(result fixtures.Acceptance) bool { return result.Schema == "" }) {
 		return errFound
 	}
@@ -141,8 +148,8 @@ func printAccepted(a *app, results []fixtures.Acceptance) {
 		changed = true
 		a.out.Item(terminal.Plain, "accepted  ", subject)
 		a.out.Item(terminal.Plain, "  schema  ", a.short(result.Schema))
-		if result.Problem != "" {
-			a.out.Item(terminal.Yellow, "  warning ", result.Problem+".")
+		if result.Warning != "" {
+			a.out.Item(terminal.Red, "  warning ", result.Warning+".")
 		}
 	}
 	if changed {

@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"failshut/agents"
+	"failshut/internal/hosts/registry"
 	"failshut/internal/terminal"
 	"failshut/internal/timetext"
+	"failshut/internal/wrapped"
 	"failshut/modes"
 	"failshut/payloadlog"
 )
@@ -111,7 +113,13 @@ func (c *payloadsListCmd) explainNone(a *app, reader *payloadlog.Reader) {
 		}
 		return
 	}
-	a.out.Say(terminal.Plain, "No hook run is recorded yet. Run `failshut wrap`, and then use your agent.")
+	next := "Run `failshut wrap`, and then use your agent."
+	for _, config := range registry.Load(a.env) {
+		if slices.ContainsFunc(wrapped.Describe(a.env, config.Hooks()), func(e *wrapped.Entry) bool { return e.Wrapped != nil }) {
+			next = "Your hooks are wrapped, so restart your agent and use it. If you have, run `failshut status`."
+		}
+	}
+	a.out.Say(terminal.Plain, "No hook run is recorded yet. %s", next)
 }
 
 // table leaves out the columns that would tell nothing, to keep room for the call.
