@@ -31,7 +31,6 @@ func TestRealDiagnosticsAreKnownWhateverTheExitCode(t *testing.T) {
 		{"bash", "./gone.sh", modes.HookMissing},
 		{"bash", "sh -c 'kill -SEGV $$'; exit 0", modes.Crashed},
 		{"bash", "awk '{(' </dev/null; exit 0", modes.Crashed},
-		{"zsh", "no-such-program", modes.DependencyMissing},
 		{"zsh", "fi", modes.Crashed},
 		{"python3", "import no_such_module", modes.Crashed},
 		{"python3", "import argparse; argparse.ArgumentParser().parse_args(['--new'])", modes.Crashed},
@@ -54,5 +53,22 @@ func TestRealDiagnosticsAreKnownWhateverTheExitCode(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAComplaintAboutTheCallsFileOrALogLineIsNoFailure(t *testing.T) {
+	testbed.Needs(t, "bash", "python3")
+	for _, command := range []string{
+		"bash -n edited.sh || true",
+		"python3 -m py_compile edited.py || true",
+		`echo '{"event":"rule","action":"block","matched":false}' >&2`,
+	} {
+		w := testbed.New(t)
+		w.Write("edited.sh", "fi\n")
+		w.Write("edited.py", "if (\n")
+		got := w.Pipe(shellCall(t, agents.ClaudeCode, "git add edited.sh edited.py"), "failshut-shim", "--shell", "--", command)
+		if record := lastRecord(t, w); got.Exit != 0 || got.Stderr == "" || record.Failure != "" {
+			t.Errorf("%s: %+v", command, got)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"bytes"
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,6 +18,7 @@ type finding struct {
 	failure     *modes.Failure
 	at          string
 	own         bool // it names the hook's own code
+	checked     bool // it is a checker's complaint about a file that the call names
 	offset      int
 	first, last bool // nothing else comes before it, or after it
 }
@@ -24,7 +26,7 @@ type finding struct {
 // gaveUp returns the earliest sign that the hook gave up, which is the cause of the rest, or nil.
 func gaveUp(ran Ran, echo *echoes) *modes.Failure {
 	for _, found := range diagnose(ran.Answer.Stderr, ran, echo) {
-		if !found.trace || found.own || found.last {
+		if !found.checked && (!found.trace || found.own || found.last) {
 			return found.failure
 		}
 	}
@@ -115,10 +117,12 @@ func (d diagnostic) findIn(text []byte, ran Ran, echo *echoes) []finding {
 		}
 		if failure := d.explain(group, ran); failure != nil && !echo.has(quoted) {
 			failure.Absent = group("name")
+			own, file := isOwn(group("all"), group("at"), ran), cmp.Or(group("file"), group("at"))
 			found = append(found, finding{
-				diagnostic: d, failure: failure, at: group("at"), own: isOwn(group("all"), group("at"), ran), offset: start,
-				first: len(bytes.TrimSpace(text[:start])) == 0,
-				last:  len(match[0]) == window || len(bytes.TrimSpace(text[start+len(match[0]):])) == 0,
+				diagnostic: d, failure: failure, at: group("at"), own: own, offset: start,
+				checked: d.kind == modes.Crashed && !own && strings.Contains(file, ".") && echo.has([]byte(file)),
+				first:   len(bytes.TrimSpace(text[:start])) == 0,
+				last:    len(match[0]) == window || len(bytes.TrimSpace(text[start+len(match[0]):])) == 0,
 			})
 		}
 	}

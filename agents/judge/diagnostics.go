@@ -6,8 +6,8 @@ import "failshut/modes"
 type diagnostic struct {
 	// hint is on the first line of every match. Most output has none, and then no pattern is compiled.
 	hint string
-	// pattern starts on the hint's line. Its groups: "at" is the file that the message is about,
-	// "name" what is missing, and "say" the part to quote.
+	// pattern starts on the hint's line. Its groups: "at" or "file" is the file that the message
+	// is about, "name" what is missing, and "say" the part to quote.
 	pattern string
 	kind    modes.Kind
 	// exitsTwo says that the program then exits with 2, which looks like a refusal.
@@ -56,7 +56,7 @@ var diagnostics = []diagnostic{
 	{hint: "parse error", pattern: `^(?P<at>[^:\n]+):\d+: parse error near .*$`, kind: modes.Crashed},
 
 	{hint: "jq: error", pattern: `^(?P<say>jq: error: .*)\n(?:.*\n){0,40}?jq: \d+ compile errors?$`, kind: modes.Crashed, exitsTwo: true},
-	{hint: "jq: ", pattern: `^(?P<say>jq: (?:Unknown option |error: Could not open |--\w+ takes ).*)(?:\n(?:Use jq|or see) .*)*`, kind: modes.Crashed, exitsTwo: true},
+	{hint: "jq: ", pattern: `^(?P<say>jq: (?:Unknown option |(?:error: )?Could not open |--\w+ takes ).*)(?:\n(?:Use jq|or see) .*)*`, kind: modes.Crashed, exitsTwo: true},
 	{hint: "jq: error", pattern: `^jq: error(?: \(at [^\n]*?\))?(?: \(not a string\))?: .*$`, kind: modes.Crashed},
 	{hint: "parse error", pattern: `^(?:jq: )?parse error: .* at (?:EOF at )?line \d+, column \d+.*$`, kind: modes.Crashed},
 	{hint: "grep: ", pattern: `^(?P<say>[ef]?grep: (?:(?:invalid|unrecognized) option|Unmatched |Invalid |Trailing backslash|support for the -P|repetition-operator|parentheses not balanced).*)(?:\n(?:[Uu]sage: |Try |\t).*)*`, kind: modes.Crashed, exitsTwo: true},
@@ -64,7 +64,7 @@ var diagnostics = []diagnostic{
 	{hint: "sed: -e expression", pattern: `^sed: -e expression #\d+, char \d+: .*$`, kind: modes.Crashed},
 
 	{hint: "Traceback (most", pattern: `Traceback \(most recent call last\):\r?\n(?:[ \t].*\n)+(?P<say>\S.*)?`, kind: modes.Crashed, trace: true},
-	{hint: `  File "`, pattern: `^  File ".*", line \d+\r?\n(?:[ \t].*\n)*(?P<say>(?:Syntax|Indentation|Tab)Error: .*)`, kind: modes.Crashed},
+	{hint: `  File "`, pattern: `^  File ".*?(?P<file>[\w.+-]*)", line \d+\r?\n(?:[ \t].*\n)*(?P<say>(?:Syntax|Indentation|Tab)Error: .*)`, kind: modes.Crashed},
 	{hint: "rror", pattern: `(?P<say>\w*[Ee]rror(?: \[\w+\])?(?:: .*)?)\n(?:.*\n){0,8}? {2,}at \D.*(?::\d+:\d+|<anonymous>|native)\)?(?: \{)?$(?:\n(?:[ }].*|(?:Node\.js|Bun) v.*|$))*`, kind: modes.Crashed, trace: true},
 	{hint: "--trace-uncaught", pattern: `^\(Use .node --trace-uncaught .* to show where the exception was thrown\)$`, kind: modes.Crashed},
 	{hint: "No module named", pattern: `^\S*python[\d.]*: No module named (?P<name>\S+)$`, kind: modes.HookMissing},

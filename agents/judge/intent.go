@@ -149,7 +149,7 @@ func (r intentReader) object(object gjson.Result, depth int, known bool) intent 
 	object.ForEach(func(key, value gjson.Result) bool {
 		name := plainKey(key.Str)
 		switch {
-		case slices.Contains([]string{"level", "time", "timestamp", "ts", "msg"}, name):
+		case slices.Contains([]string{"level", "severity", "logger", "event", "time", "timestamp", "ts", "msg"}, name):
 			isLog = depth == 0
 		case strings.HasSuffix(name, "input") || strings.HasSuffix(name, "response") || strings.HasSuffix(name, "permissions"):
 		case value.Type == gjson.JSON && depth < deepest:
