@@ -1,6 +1,7 @@
 package install
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,6 +17,9 @@ import (
 
 // payloadReader matches the programs that wrap may have listed in --needs. Any other was added by hand.
 var payloadReader = regexp.MustCompile(`^(jq|gojq|jaq|yq|python[\d.]*|node|nodejs|bun|deno|ruby|perl|php)$`)
+
+// libraryName matches the files that wrap may have listed because a script ran or sourced them.
+var libraryName = regexp.MustCompile(`\.(sh|bash|zsh|py|[cm]?js|ts|rb|pl|jq)$`)
 
 // fixedPath matches a path that is the same in every project.
 var fixedPath = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\})?/[^$]*$`)
@@ -61,12 +65,10 @@ func (w wrapper) setFlags(entry *wrapped.Entry, command *wrapped.Command, mode m
 // their execute bit, which --script doesn't look at.
 func quietlySkipped(entry *wrapped.Entry, command *wrapped.Command) []wrapped.Word {
 	text := entry.Original.Command
-	if !command.Has("shell") || !strings.Contains(text, "2>") && !strings.Contains(text, "-x ") {
-		return nil
-	}
+	quiet := strings.Contains(text, "2>") || strings.Contains(text, "-x ")
 	return slices.DeleteFunc(command.Words("script"), func(word wrapped.Word) bool {
 		return !slices.ContainsFunc(entry.Facts().Scripts, func(script hookscript.Script) bool {
-			return script.Direct && !script.Fallback && script.State == hookscript.Sound &&
+			return (quiet || script.Nested) && script.Direct && !script.Fallback && script.State == hookscript.Sound &&
 				strings.Contains(word.Value, "/") && wrapped.ShellWord(script.Source).Value == word.Value
 		})
 	})
@@ -115,7 +117,8 @@ func deadline(entry *wrapped.Entry) time.Duration {
 // isStale reports whether an earlier wrap must have written --needs for a program that the hook
 // has since stopped using. In any doubt the flag stays.
 func isStale(entry *wrapped.Entry, program string) bool {
-	return payloadReader.MatchString(program) && len(entry.Facts().Unreadable) == 0 && !mayMention(entry, program)
+	name := filepath.Base(program)
+	return payloadReader.MatchString(name) && len(entry.Facts().Unreadable) == 0 && !mayMention(entry, name)
 }
 
 // mayMention reports whether a word is in the hook's command, or may be in one of its scripts.
@@ -152,7 +155,9 @@ func (w wrapper) scripts(entry *wrapped.Entry, command *wrapped.Command) []wrapp
 	written = slices.DeleteFunc(written, func(word wrapped.Word) bool {
 		base := filepath.Base(word.Value)
 		replaced := len(fresh) > 0 || len(named) > 0 && strings.HasPrefix(entry.Name, strings.TrimSuffix(base, filepath.Ext(base)))
-		return replaced && !slices.Contains(named, word.Value) && !mayMention(entry, base)
+		_, err := os.Stat(entry.Env.InProject(strings.Join(entry.Expand(word), " ")))
+		tidiedAway := err != nil && len(named) > 0 && libraryName.MatchString(base)
+		return (replaced || tidiedAway) && !slices.Contains(named, word.Value) && !mayMention(entry, base)
 	})
 	if program != nil && len(written) == 0 && len(fresh) > 0 {
 		fresh = slices.Insert(fresh, 0, *program)
@@ -188,8 +193,11 @@ func (w wrapper) mustExist(entry *wrapped.Entry, script hookscript.Script) bool 
 	case !script.Essential() && entry.Hook.File.Scope != hosts.Project && entry.Hook.File.Scope != hosts.Local &&
 		(script.Relative || !fixedPath.MatchString(wordFor(entry, script).Value)):
 		return false // the hook serves every project, and the others may lack this one's script
+	case script.Installed && (script.Nested || slices.Contains(hookscript.Names(entry.Facts().Needs), script.Path)):
+		return false // that is for --needs
 	case script.Nested && (script.Sourced || !script.IfExists):
-		return false // its loss makes a noise, and a flag would outlive the next tidying of the script
+		vital := script.Essential() && !script.Quiet || script.Decides && !script.Fallback
+		return vital && script.State == hookscript.Sound && !w.git.ignores(script.Path)
 	case script.Fallback:
 		return isAnchor(entry.Facts().Scripts, script) && !w.git.ignores(script.Path)
 	case script.IfExists:

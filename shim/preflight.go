@@ -86,10 +86,13 @@ func (c *call) preflight() *modes.Failure {
 func (c *call) lacks(program string) *modes.Failure {
 	if isPath(program) {
 		path := c.inHookDir(program)
-		if _, found := findProgram(path); !found {
-			return whyNotStarted(program, path, fs.ErrPermission)
+		switch _, found := findProgram(path); {
+		case found:
+			return nil
+		case !exists(path) && program != c.Command[0]:
+			return modes.Fail(modes.DependencyMissing, "%s does not exist", program)
 		}
-		return nil
+		return whyNotStarted(program, path, fs.ErrPermission)
 	}
 	switch _, found := findProgram(program); {
 	case found:

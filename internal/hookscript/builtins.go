@@ -95,7 +95,12 @@ func (s scope) define(decl *syntax.FuncDecl) {
 	if s.functions == nil {
 		s.functions = map[string]*function{}
 	}
-	s.functions[decl.Name.Value] = &function{body: decl.Body, file: s.pos.File, lineOffset: s.lineOffset}
+	if s.function(decl.Name.Value) != nil {
+		s.standsInFor(s.present, origin{}) // where they are absent, the old one stays
+	}
+	s.functions[decl.Name.Value] = &function{
+		body: decl.Body, file: s.pos.File, lineOffset: s.lineOffset, given: premises{present: s.present, lacking: s.lacking},
+	}
 }
 
 // call runs a function, a builtin or a program.
@@ -106,6 +111,9 @@ func (s scope) call(args []value) result {
 	}
 	if builtins[name.text] && len(name.others) == 0 {
 		return s.builtin(name.text, args[1:])
+	}
+	if len(name.probed) > 0 && (name.text == "true" || name.text == "false") { // if $HAS_JQ
+		return dependsOn(name.origin)
 	}
 	// A computed name may be any function that fits what is known of it.
 	var r result
@@ -136,9 +144,12 @@ func (s scope) invoke(f *function, args []value) result {
 	}
 	f.running = true
 	defer func() { f.running = false }()
+	if f.file != s.pos.File {
+		s.consult(f.file)
+	}
 	s.pos.File, s.lineOffset = f.file, f.lineOffset
 	s.depth++
-	return s.onBranch(premises{}, func(s scope) result {
+	return s.onBranch(f.given, func(s scope) result {
 		s.frame = &frame{args: args, function: s.branch}
 		return s.returnFrom(s.statement(f.body))
 	})

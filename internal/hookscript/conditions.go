@@ -101,7 +101,7 @@ func (s scope) unaryTest(op string, v value) result {
 		r.ifFalse.trouble = v.whole || len(v.fields)+len(v.probed) > 0 || v.given
 		return r
 	case "-e", "-f", "-x", "-r", "-s", "-d", "-L":
-		if len(v.probed) > 0 && !v.known() {
+		if len(v.probed) > 0 && !v.known() || slices.Contains(v.probed, v.text) {
 			return s.unaryTest("-n", v)
 		}
 		return s.fileTest(v, op == "-x")

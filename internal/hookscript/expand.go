@@ -165,14 +165,17 @@ func (s scope) substitute(stmts []*syntax.Stmt) value {
 	return v
 }
 
-// arithmetic forgets the variables that an expression may change.
-func (s scope) arithmetic(node syntax.Node) {
+// arithmetic forgets the variables that an expression may change, and gives the probes that they record.
+func (s scope) arithmetic(node syntax.Node) (from origin) {
 	syntax.Walk(node, func(node syntax.Node) bool {
 		if word, ok := node.(*syntax.Word); ok && s.variable(word.Lit()) != nil {
-			s.assign(word.Lit(), unknown(origin{}))
+			old, _ := s.assigned(word.Lit())
+			from.probed = union(from.probed, old.probed)
+			s.assign(word.Lit(), unknown(origin{probed: old.probed}))
 		}
 		return true
 	})
+	return from
 }
 
 func (s scope) named(name string, braces bool) value {
@@ -181,7 +184,7 @@ func (s scope) named(name string, braces bool) value {
 	}
 	switch name {
 	case "?":
-		return unknown(origin{status: true, failures: s.status})
+		return unknown(origin{status: true, failures: s.status, probed: s.sought})
 	case "PIPESTATUS":
 		return unknown(origin{status: true, failures: s.piped})
 	case "#":
@@ -251,7 +254,7 @@ func (s scope) parameter(exp *syntax.ParamExp) value {
 // withDefault is ${name:-fallback}.
 func (s scope) withDefault(name string, v, fallback value) value {
 	if fallback.whole {
-		s.replaced = union(s.replaced, v.readers)
+		s.replaced, s.retried = union(s.replaced, v.readers), union(s.retried, v.readers)
 	}
 	inherited := v.source == expansion("${"+name+"}")
 	switch {

@@ -112,6 +112,9 @@ type Script struct {
 	IfExists    bool // it runs only after a test that it is there
 	Fallback    bool // it is one of several, of which any one will do
 	Conditional bool // it is on a branch that a call may not take
+	Quiet       bool // the complaint about its loss would not reach the agent
+	Decides     bool // it holds a refusal, or the hook uses its answer or that of one of its functions
+	Installed   bool // it is an interpreter or a tool, and no part of the hook
 
 	State   State
 	Problem string // the state in words, to follow the path: "is not executable"

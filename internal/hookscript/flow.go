@@ -42,7 +42,7 @@ func (r result) negated() result {
 
 // beyond keeps the premises that still matter after the other way has stopped.
 func (p premises) beyond(other stop) premises {
-	kept := premises{lacking: p.lacking, existing: p.existing, absent: p.absent, notEnded: p.onOther}
+	kept := premises{lacking: p.lacking, passed: p.present, existing: p.existing, absent: p.absent, notEnded: p.onOther}
 	if other == leavesFunction {
 		kept.failed = p.failed
 	}
@@ -54,7 +54,7 @@ func (s scope) sequence(stmts []*syntax.Stmt) (last result) {
 	for _, stmt := range stmts {
 		swallow(last.failures, s.at(stmt).evidence("a later command"))
 		last = s.statement(stmt)
-		s.status = last.failures
+		s.status, s.sought = last.failures, last.ifFalse.lacking
 		if last.stops != goesOn {
 			break
 		}
@@ -153,8 +153,7 @@ func (s scope) command(cmd syntax.Command) result {
 			return s.statement(cmd.Stmt)
 		}
 	case *syntax.ArithmCmd, *syntax.LetClause:
-		s.arithmetic(cmd)
-		return dependsOn(origin{})
+		return dependsOn(s.arithmetic(cmd))
 	case nil: // $(<file)
 		s.write(s.readStdin(""))
 	}

@@ -76,6 +76,7 @@ func (r *Reader) Analyze(cmd Command) *Facts {
 	a.settleScripts()
 	a.settleExits()
 	a.settleAnswers()
+	a.settleDeciders()
 	a.settlePrograms()
 	a.settleFields()
 	return &a.facts
@@ -98,6 +99,10 @@ type analysis struct {
 	launches   []launch
 	// replaced are the programs whose absence leads to another way of reading the payload.
 	replaced []string
+	// retried are the programs whose failure, and not only a look for them, leads there.
+	retried []string
+	// consulted are the files with code whose answer the hook uses.
+	consulted []string
 	// opened says of a field whether it was only a step to deeper ones.
 	opened map[string]bool
 	// ownPath reports that programs may come from elsewhere than the agent's PATH.

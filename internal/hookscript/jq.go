@@ -127,7 +127,10 @@ func (s scope) jq(program value, args []value) result {
 	if !strings.Contains(c.options, "n") || f.pullsInput {
 		in = s.readFileOrStdin(program.text, c.files)
 	}
-	s.use(program, use{reads: in.whole || c.given.whole, filters: len(in.fields) > 0})
+	if s.tested && s.stdout.opener != nil && len(c.files) == 0 && !in.fromPayload() && !c.given.fromPayload() {
+		return s.probeByRunning(program)
+	}
+	s.use(program, use{reads: in.whole || c.given.whole, filters: len(in.fields) > 0, fields: f.fields})
 	if strings.Contains(c.options, "f") {
 		if c.filter.within(s.dir).known() {
 			s.locate(call{file: c.filter})

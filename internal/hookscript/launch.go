@@ -1,7 +1,9 @@
 package hookscript
 
 import (
+	"cmp"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,6 +31,7 @@ func (s scope) external(args []value) result {
 }
 
 func (s scope) start(args []value) result {
+	args = slices.Concat([]value{s.onOwnPath(args[0])}, args[1:])
 	program := args[0]
 	name := path.Base(program.text)
 	_, isWrapper := wrappers[name]
@@ -52,6 +55,21 @@ func (s scope) start(args []value) result {
 	return s.tool(name, args)
 }
 
+// onOwnPath gives the path of a program that only a relative entry of PATH provides, which a cd
+// would hide as it does a relative script.
+func (s scope) onOwnPath(program value) value {
+	search, _ := s.assigned("PATH")
+	if s.textOnly || !program.fixed() || strings.Contains(program.text, "/") {
+		return program
+	}
+	for _, dir := range filepath.SplitList(cmp.Or(search.text, s.cmd.Env["PATH"])) {
+		if file := literal(dir + "/" + program.text); !path.IsAbs(file.text) && s.file(file.within(s.dir).text).executable && !s.isInstalled(program.text) {
+			return file
+		}
+	}
+	return program
+}
+
 func isWellKnown(name string) bool {
 	return baseTools[name] || jqLike[name] || chores[name] || name == "curl" || modes.IsCosmetic(name)
 }
@@ -59,8 +77,10 @@ func isWellKnown(name string) bool {
 // programFile checks an interpreter or tool that is named by its path.
 func (s scope) programFile(program value) {
 	if strings.Contains(program.text, "/") && program.known() && !baseTools[path.Base(program.text)] {
-		if _, use, _ := s.locate(call{file: program, direct: true}); use != nil && use.State != Sound {
-			s.breaks(use.Path, 127)
+		if _, use, _ := s.locate(call{file: program, direct: true}); use != nil {
+			if use.Installed = true; use.State != Sound {
+				s.breaks(use.Path, 127)
+			}
 		}
 	}
 }
@@ -243,8 +263,10 @@ func (s scope) module(program value, args []value) result {
 // runs does.
 func (s scope) interpreting(program value, args []value, u use, run func() result) result {
 	stdin, reads := s.pending().origin, s.stdinReads
-	written := len(s.stdout.pieces)
+	written, prints, unreadable := len(s.stdout.pieces), len(s.prints), len(s.facts.Unreadable)
 	r := run()
+	answers := slices.ContainsFunc(s.prints[prints:], func(p *printed) bool { return p.stream == Stdout })
+	u.aside = s.nested && s.bestEffort && !s.stdout.captures && !answers && len(r.failures) == 0 && len(s.facts.Unreadable) == unreadable
 	got := originOf(args).and(s.exportedPayload())
 	if s.stdinReads > reads {
 		got = got.and(stdin)

@@ -1,18 +1,21 @@
 package hookscript
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"failshut/modes"
 )
 
-// use is one start of a program by its bare name.
+// use is one start of a program by its bare name, or of a parser by its path.
 type use struct {
-	starts   bool // it is an interpreter, a runner or a program of unknown purpose
-	runsFile bool // it interprets a script, where others take inline code
-	reads    bool // it reads the payload
-	filters  bool // it reads something taken from the payload
+	starts   bool     // it is an interpreter, a runner or a program of unknown purpose
+	runsFile bool     // it interprets a script, where others take inline code
+	reads    bool     // it reads the payload
+	filters  bool     // it reads something taken from the payload
+	fields   []string // what it takes from the payload, if that is known
+	aside    bool     // its failure is shrugged off, and it gives no answer
 	// evident reports that it does the hook's work, so that its absence shows by itself unless
 	// its failures are swallowed.
 	evident  bool
@@ -22,6 +25,7 @@ type use struct {
 	nested, conditional  bool
 	incidental           bool // its branch depends on something else than the payload
 	probed               bool // it runs only if it was found
+	checked              bool // the hook has dealt with its absence before it gets here
 	secondChoice         bool // it runs only if something else is absent or has failed
 	captured, discarded  bool // its output
 	loud                 bool // its stderr reaches the agent
@@ -32,7 +36,7 @@ func (s scope) use(program value, u use) {
 	if u.reads {
 		s.fallBack(program.text)
 	}
-	if s.supplied || !program.isBareName() {
+	if s.supplied || !program.isBareName() && !(u.reads && s.isParserPath(program)) {
 		return
 	}
 	u.Program = Program{Pos: s.pos, Name: program.text}
@@ -41,6 +45,7 @@ func (s scope) use(program value, u use) {
 	u.doubtful = s.program.murky && !u.reads
 	u.incidental = s.onOther
 	u.probed = slices.Contains(s.present, u.Name)
+	u.checked = slices.Contains(s.passed, u.Name) || slices.Contains(s.existing, u.Name)
 	other := func(name string) bool { return name != u.Name }
 	u.secondChoice = slices.ContainsFunc(s.lacking, other) || slices.ContainsFunc(s.failed, other) || len(s.instead) > 0
 	u.captured, u.discarded, u.loud = s.stdout.captures, s.stdout.opener != nil && !s.tested, s.stderr.stream != ""
@@ -56,12 +61,29 @@ func (v value) isBareName() bool {
 	return settled && v.known() && len(v.others) == 0 && !strings.Contains(v.text, "/")
 }
 
+// isParserPath reports that v is the fixed path of an installed program that is no script's launcher.
+func (s scope) isParserPath(v value) bool {
+	name := path.Base(v.text)
+	return !s.textOnly && v.fixed() && path.IsAbs(v.text) && !baseTools[name] && (s.nested || jqLike[name]) && s.isInstalled(v.text)
+}
+
 // fallBack notes that program, or the shell itself, reads the payload here. That makes it the
 // fallback of each program whose absence leads here.
 func (s scope) fallBack(program string) {
-	for _, first := range union(s.lacking, s.failed) {
+	for _, first := range slices.Concat(s.lacking, s.absent, s.failed) {
 		if first != program {
 			add(&s.replaced, first)
+		}
+	}
+	s.retried = union(s.retried, s.failed)
+}
+
+// standsInFor notes that a value serves in place of what the programs would give, unless it
+// depends on them itself.
+func (s scope) standsInFor(programs []string, spare origin) {
+	for _, program := range programs {
+		if !slices.Contains(spare.readers, program) && !slices.Contains(spare.probed, program) {
+			add(&s.replaced, program)
 		}
 	}
 }
@@ -95,10 +117,10 @@ func (a *analysis) settlePrograms() {
 		}
 	}
 	for _, u := range a.uses {
-		if baseTools[u.Name] || a.ownPath || u.secondChoice || slices.Contains(a.replaced, u.Name) {
+		if baseTools[u.Name] || a.ownPath && !path.IsAbs(u.Name) || u.secondChoice || a.hasFallback(u) {
 			continue
 		}
-		if u.starts && !u.nested && !u.conditional && !u.probed {
+		if u.starts && !u.nested && !path.IsAbs(u.Name) && !u.conditional && !u.probed {
 			list(&a.facts.Programs, u)
 		}
 		if a.needs(u) {
@@ -106,12 +128,23 @@ func (a *analysis) settlePrograms() {
 		}
 	}
 	for _, u := range a.uses {
-		sideEffect := u.bestEffort && !u.captured && !u.reads && !u.filters && (!u.evident || u.nested && u.discarded)
+		sideEffect := u.bestEffort && !u.captured && (u.aside || !u.reads && !u.filters) && (!u.evident || u.nested && u.discarded)
 		if (sideEffect || slices.Contains(a.replaced, u.Name)) && u.loud && !u.probed && !u.doubtful && !a.isKnownSafe(u.Name) {
 			list(&a.facts.Optional, u)
 		}
 	}
 }
+
+// hasFallback reports that the hook does this work in another way when the program is absent. A
+// fallback for one field doesn't help where the hook goes on to read the call with no look at all.
+func (a *analysis) hasFallback(u use) bool {
+	readsCall := slices.ContainsFunc(u.fields, func(field string) bool { return strings.HasPrefix(field, "tool_input") })
+	blind := readsCall && !u.probed && !u.checked && !u.conditional && !u.discarded && !slices.Contains(a.retried, u.Name)
+	return slices.Contains(a.replaced, u.Name) && !blind
+}
+
+// bookkeeping are the fields that label a call, and say nothing about what it does.
+var bookkeeping = set("session_id tool_use_id transcript_path timestamp")
 
 // isKnownSafe reports that program is not to be listed as optional.
 func (a *analysis) isKnownSafe(program string) bool {
@@ -119,13 +152,17 @@ func (a *analysis) isKnownSafe(program string) bool {
 }
 
 func (a *analysis) needs(u use) bool {
+	labels := len(u.fields) > 0 && !slices.ContainsFunc(u.fields, func(field string) bool { return !bookkeeping[field] })
+	decidesOnText := a.facts.SearchesRaw && len(a.facts.Refusals) > 0
 	switch {
+	case labels && decidesOnText:
+		return false
 	case u.evident:
 		shows := u.loud && (len(u.failures) == 0 || slices.ContainsFunc(u.failures, func(e *exit) bool { return e.arrives }))
 		return !shows && !u.nested && !u.conditional && !u.probed && !u.discarded
-	case u.probed && a.extractsWithout(u.Name):
+	case (u.probed || u.aside) && a.extractsWithout(u.Name):
 		return false
-	case u.discarded && (u.conditional || a.extractsWithout(u.Name) || a.facts.SearchesRaw && len(a.facts.Refusals) > 0): // a line for a log
+	case u.discarded && (u.conditional || a.extractsWithout(u.Name) || decidesOnText): // a line for a log
 		return false
 	case u.starts && u.incidental && (u.runsFile || a.extractsWithout(u.Name)): // a launcher's choice
 		return false

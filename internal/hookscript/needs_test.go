@@ -10,6 +10,7 @@ import (
 
 func TestNeeds(t *testing.T) {
 	const read, jq, py = "in=$(cat)\n", `echo "$in" | jq -r .a`, `echo "$in" | python3 -c 'import sys; print(sys.stdin.read())'`
+	const sed, call = `echo "$in" | sed s/a/b/`, `echo "$in" | jq -r .tool_input.command 2>/dev/null`
 	for _, c := range []struct{ extension, text, needs, optional string }{
 		{"", `./guard.sh`, "jq", ""},
 		{"", `python3 guard.py || true`, "python3", ""},
@@ -48,6 +49,24 @@ func TestNeeds(t *testing.T) {
 		{"sh", read + `has() { command -v "$1" >/dev/null; }; get() { if has jq; then ` + jq + `; return; fi; grep -o x <<<"$in"; }; c=$(get)`, "", ""},
 		{"sh", read + `J=0; which jq && J=1; if [ $J = 1 ]; then c=$(` + jq + `); else c=$(echo "$in" | cut -c1); fi`, "", ""},
 		{"sh", read + `c=$(echo "$in" | grep -o x); if command -v jq; then echo "$in" | jq . >>log; fi`, "", ""},
+		{"sh", read + `J=false; hash jq && J=true; if $J; then c=$(` + jq + `); else c=$(` + sed + `); fi`, "", ""},
+		{"sh", read + `J=0; hash jq && J=1; if ((J)); then c=$(` + jq + `); else c=$(` + sed + `); fi`, "", ""},
+		{"sh", read + `hash jq; if [ $? -eq 0 ]; then c=$(` + jq + `); else c=$(` + sed + `); fi`, "", ""},
+		{"sh", read + `if [ -x "$(command -v jq)" ]; then c=$(` + jq + `); else c=$(` + sed + `); fi`, "", ""},
+		{"sh", read + `if echo 1 | jq . >/dev/null; then c=$(` + jq + `); else c=$(` + sed + `); fi`, "", ""},
+		{"sh", read + `c=$in; if hash jq; then c=$(` + jq + `); fi`, "", ""},
+		{"sh", read + `get() { ` + sed + `; }; if hash jq; then get() { ` + jq + `; }; fi; c=$(get)`, "", ""},
+		{"sh", read + `hash jq || { ` + sed + `; exit; }; c=$(` + call + `)`, "", ""},
+		{"sh", read + `c=$(` + call + `); : "${c:=$in}"`, "", ""},
+		{"sh", read + `id=$(jq -r .session_id <<<"$in" 2>/dev/null); echo "$in" | grep -q rm && exit 2`, "", ""},
+		{"sh", read + `if hash jq; then t=$(` + jq + `); else t=$(` + sed + `); fi; c=$(` + call + `)`, "jq", ""},
+		{"sh", read + `[ -x "$(command -v jq)" ] || exit 0; c=$(` + jq + `)`, "jq", ""},
+		{"sh", read + `hash jq; [ $? -ne 0 ] && exit 0; c=$(` + jq + `)`, "jq", ""},
+		{"sh", read + `hash jq || exit 0; c=$(` + jq + `); c=$(echo "$c" | tr a b)`, "jq", ""},
+		{"sh", read + `hash jq || exit 0; c=$in; c=$(` + jq + `)`, "jq", ""},
+		{"sh", read + `c=$(` + jq + `); c=$(perl -pe s/a/b/ <<<"$c" 2>/dev/null || echo "$c")`, "jq", ""},
+		{"sh", read + `c=$(` + jq + `); echo "$in" | python3 -c 'import sys; save(sys.stdin.read())' || true`, "jq", "python3"},
+		{"sh", `c=$(jq -r .a); count-call || true`, "jq", "count-call"},
 		{"sh", "# jq is not used\necho 'install jq | python3'", "", ""},
 		{"sh", `jq() { cat; }; c=$(jq)`, "", ""},
 		{"sh", `jq -n '{a: 1}'; jq .a config.json; python3 -c 'print(1)'`, "", ""},

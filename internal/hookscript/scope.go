@@ -45,8 +45,9 @@ type process struct {
 	functions map[string]*function
 
 	errexit, pipefail bool
-	murky             bool    // unreadable code may have set variables
-	status, piped     []*exit // $? and PIPESTATUS
+	murky             bool     // unreadable code may have set variables
+	status, piped     []*exit  // $? and PIPESTATUS
+	sought            []string // the programs whose presence $? tells
 	leaves            []*exit
 	muffled           *Evidence // an EXIT trap that replaces every code
 	redirected        *[2]*sink // stdout and stderr, after a bare exec
@@ -89,6 +90,7 @@ func (b *branch) inside(outer *branch) bool {
 // premises are what must be so for a run to take a branch.
 type premises struct {
 	present, lacking []string // programs that were looked for
+	passed           []string // programs without which the hook has stopped by now
 	failed           []string // programs that failed or printed nothing
 	existing, absent []string // files that were looked for
 	instead          []string // scripts that failed
@@ -101,7 +103,7 @@ type premises struct {
 
 func (p premises) and(q premises) premises {
 	return premises{
-		union(p.present, q.present), union(p.lacking, q.lacking), union(p.failed, q.failed),
+		union(p.present, q.present), union(p.lacking, q.lacking), union(p.passed, q.passed), union(p.failed, q.failed),
 		union(p.existing, q.existing), union(p.absent, q.absent), union(p.instead, q.instead), union(p.unable, q.unable),
 		p.onPayload || q.onPayload, p.onOther || q.onOther, p.notEnded || q.notEnded, p.trouble || q.trouble,
 	}
@@ -126,6 +128,7 @@ type function struct {
 	body       *syntax.Stmt
 	file       string
 	lineOffset int
+	given      premises // the programs that were looked for before it was defined
 	calls      int
 	running    bool
 }
@@ -174,6 +177,9 @@ func (s scope) assign(name string, v value) *variable {
 	}
 	if v.whole {
 		s.fallBack("")
+	}
+	if old, _ := s.assigned(name); old.fromPayload() && slices.ContainsFunc(v.readers, func(reader string) bool { return slices.Contains(s.present, reader) }) {
+		s.standsInFor(s.present, old.origin) // where they are absent, the old value stays
 	}
 	v.probed = union(v.probed, union(s.present, s.lacking))
 	v.splits = false

@@ -126,7 +126,11 @@ func (s scope) locate(c call) (call, *scriptUse, *file) {
 	use := &scriptUse{premises: s.premises, Script: Script{
 		Pos: s.pos, Path: filepath.Clean(full.text), Source: s.sourceText(full), Relative: full.relative,
 		Direct: c.direct, Sourced: c.sourced, Nested: s.nested, Fallback: s.oneOfSeveral || len(full.others) > 0,
+		Quiet: s.stderr.stream == "",
 	}}
+	if !c.sourced {
+		s.consult(use.Path)
+	}
 	f := s.file(use.Path)
 	if !c.direct && (c.lang == javascript && f.state != Sound || c.lang == python && f.state == Folder) {
 		if main := s.firstFile(use.Path+".js", use.Path+"/index.js", use.Path+"/__main__.py"); main != "" {
@@ -287,7 +291,9 @@ func (s scope) handed(c call, launcher string, reached []*scriptUse) []*exit {
 		if s.firstFile(beside) == "" {
 			return nil // relative to some folder that only the launcher knows
 		}
-		file = value{text: beside, source: hole}
+		if file = c.file.within(s.dir).dirname().then(literal("/" + file.text)); filepath.Clean(file.text) != beside {
+			file = value{text: beside, source: hole}
+		}
 	}
 	s.nested, s.bestEffort = true, false // its own arguments are not scripts
 	first := len(s.scripts)
@@ -306,6 +312,7 @@ func (a *analysis) settleScripts() {
 	for _, use := range a.scripts {
 		p := use.premises
 		use.Conditional = p.conditional()
+		use.Fallback = use.Fallback || use.Nested && len(p.lacking) > 0
 		for _, tested := range p.existing {
 			own := tested == use.Path || strings.HasPrefix(use.Path, tested+string(filepath.Separator))
 			use.IfExists, use.Conditional = use.IfExists || own, use.Conditional || !own

@@ -175,6 +175,8 @@ func (s scope) write(v value) {
 	case out.captures:
 		if v.whole && len(out.pieces) > 0 {
 			s.fallBack("")
+		} else if v.derived && len(out.pieces) > 0 {
+			s.standsInFor(s.failed, v.origin)
 		}
 		out.pieces = append(out.pieces, v)
 	case out.stream == "":
