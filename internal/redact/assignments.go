@@ -3,7 +3,8 @@ package redact
 import "strings"
 
 var (
-	nameAndSign = lazy(`([\w.-]+)(?:(["'\]]*[ \t]*(?::=|=>|\?=|=|: *(?:str|string) *=|:)|["'],|>| is )[ \t]*|[ \t]+)`)
+	// A name may be in colour, as grep prints what it found.
+	nameAndSign = lazy(`([\w.-]+)(?:\x1b\[[\d;]*[mK])*(?:(["'\]]*[ \t]*(?::=|=>|\?=|=|: *(?:str|string) *=|:)|["'],|>| is )[ \t]*|[ \t]+)`)
 	// bareEnd is where a value without quotes ends. A password may hold any of these marks itself.
 	bareEnd  = lazy(`[\s"'\x60]|\\(?:[nrtu"\\]|$)|\):|[,;&|)}\]<>]+(?:[\s"'\x60]|$|[\w.-]+=)|&&|\|\||</`)
 	callLike = lazy(`^[&*!<@-]*[A-Za-z_][\w.:?>-]*[(\[<{]|^[(\[{=>|:/]|^[&*!][A-Za-z_.]+$`)
@@ -35,6 +36,9 @@ func assignments(line string) []span {
 		}
 		if match[4] >= 0 {
 			a.sign = line[match[4]:start]
+		}
+		if strings.HasPrefix(line[start:], `"""`) || strings.HasPrefix(line[start:], "'''") {
+			start += 2
 		}
 		rest := line[start:min(start+longestValue, len(line))]
 		a.value, a.quoted = rest, rest[0] == '"' || rest[0] == '\''

@@ -120,6 +120,7 @@ htpasswd -b users ada §
 password = §
 const apiKey = "§";
 password: str = "§"
+password = """§"""
 config['client_secret'] = '§'
 <password>§</password>
 {"user":"ada","password":"§"}
@@ -144,6 +145,7 @@ func TestRandomValuesNeedOnlyAHint(t *testing.T) {
 		checkRedacts(t, pattern, made(hex, 32))
 	}
 	checkRedacts(t, "AWS_SECRET_ACCESS_KEY=§", made(alphanumeric, 13)+"/"+made(alphanumeric, 26))
+	checkRedacts(t, "\x1b[31mPASSWORD\x1b[m\x1b[K=§", "hunter"+"2")
 	checkRedacts(t, `{"passphrase":"§"}`, "correct horse "+"battery staple")
 	checkRedacts(t, "curl -H 'Cookie: §' https://example.com", "theme=dark; id="+made(hex, 20))
 }
