@@ -91,16 +91,6 @@ func (s segment) size() int64 {
 	return total
 }
 
-func sizeOf(segments []segment, of class) int64 {
-	var total int64
-	for _, s := range segments {
-		if s.class == of {
-			total += s.size()
-		}
-	}
-	return total
-}
-
 // remove takes the index first, so that no record is left pointing at nothing.
 func (s segment) remove() error {
 	return errors.Join(removeIfThere(s.path+indexExt), removeIfThere(s.path+dataExt))

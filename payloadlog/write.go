@@ -110,8 +110,8 @@ func (l *Log) segmentFor(of class, now time.Time, size int64) (target segment, h
 	fits := exists && now.Sub(current.start) < l.MaxAge/segmentsPerLog && current.size()+size <= l.segmentBytes()
 	overdue := slices.ContainsFunc(segments, func(s segment) bool { return l.expired(s, now) || l.NoPayloads && s.hasData })
 	if !fits || overdue {
-		if of == routine && size > l.segmentBytes() && sizeOf(segments, notable)+size > l.MaxBytes-l.reserve() {
-			hasRoom, size = false, 0 // it would push out refusals
+		if of == routine && size > l.segmentBytes() && l.pushesOutRefusals(segments, size) {
+			hasRoom, size = false, 0
 		}
 		_, pruneErr := l.prune(segments, now, l.reserve()+size)
 		err = errors.Join(err, pruneErr)
@@ -123,6 +123,18 @@ func (l *Log) segmentFor(of class, now time.Time, size int64) (target segment, h
 		now = current.start.Add(time.Microsecond) // the clock was set back
 	}
 	return l.newSegment(now, of), hasRoom, err
+}
+
+// pushesOutRefusals reports whether dropping every routine record would not make room for a payload.
+func (l *Log) pushesOutRefusals(segments []segment, size int64) bool {
+	staying, _ := l.Size() // prune reports it
+	for _, s := range segments {
+		if s.class == routine {
+			staying -= s.size()
+		}
+	}
+	_, hasRefusals := newestOf(segments, notable)
+	return hasRefusals && staying+size > l.MaxBytes-l.reserve()
 }
 
 // reserve is the room kept free for the open segments to grow into.
