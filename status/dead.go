@@ -132,6 +132,9 @@ func (c *checker) deathNote(w *watch, title string) Note {
 	note.Cause, note.Fix = c.whyNotStarted(w.Hook, agents.RealPath(w.startDir))
 	if note.Cause == "" {
 		note.Cause = "The settings don't show why: a flag or variable that " + title + " was started with may turn hooks off."
+		if w.lastRun == nil {
+			note.Cause += " Or its runs are not in " + c.short(c.log.Dir) + ", because that was deleted or the agent has another state folder."
+		}
 		note.Fix = "Restart " + title + " in the project's root. `failshut canary --live` tries the hook through it."
 	}
 	return note

@@ -46,6 +46,8 @@ func TestStates(t *testing.T) {
 			1, "dead", "Claude Code ran Bash 214 times since this guard last ran, just now."},
 		{"calls and never a run", func(w *world) { w.record(session{}) },
 			1, "dead", "1 time since its settings changed, 24 hours ago, and never started this guard."},
+		{"a log that was deleted", func(w *world) { w.record(session{at: -time.Hour}); ran(w); w.must(os.RemoveAll(w.State)) },
+			1, "dead", "because that was deleted"},
 		{"more calls than are counted", func(w *world) { w.record(session{calls: 2500}) }, 1, "dead", "at least 2,000 times"},
 		{"it failed, and then died", func(w *world) { w.run(guardCommand, "", "Bash", "crash"); w.record(session{}) }, 1, "dead", ""},
 		{"another tool", func(w *world) { ran(w); w.record(session{tool: "Read"}) }, 0, "ok", ""},
