@@ -112,6 +112,9 @@ func (d diagnostic) findIn(text []byte, ran Ran, echo *echoes) []finding {
 		}
 		// Where a hook quotes the payload within a line, its own text may follow too.
 		quoted := []byte(group("all"))
+		if before := len(match[0]) - len(quoted) - 1; before >= 0 && match[0][before] == '\\' {
+			quoted = match[0][before:] // it starts with the n of a \n
+		}
 		if hint := bytes.Index(quoted, []byte(d.hint)); group("at") != "" || len(quoted) < len(match[0]) {
 			quoted = quoted[:min(hint+len(d.hint)+afterHint, len(quoted))]
 		}

@@ -2,8 +2,7 @@ package judge
 
 import (
 	"bytes"
-
-	"github.com/tidwall/gjson"
+	"strings"
 )
 
 // echoes tells a hook's own words from what it repeats of the payload, which may hold anything:
@@ -20,38 +19,33 @@ const searchBudget = 1 << 30
 
 func (e *echoes) has(text []byte) bool {
 	if e.haystack == nil {
-		e.haystack = appendSquashed([]byte{0}, e.payload)
-		if bytes.IndexByte(e.payload, '\\') >= 0 {
-			e.addStrings(gjson.ParseBytes(e.payload))
-		}
+		e.haystack = squash(e.payload)
 	}
 	if e.searched += len(e.haystack); e.searched > searchBudget {
 		return true
 	}
-	return bytes.Contains(e.haystack, appendSquashed(nil, text))
+	return bytes.Contains(e.haystack, squash(text))
 }
 
-// addStrings adds the strings that read differently once their escapes are decoded.
-func (e *echoes) addStrings(value gjson.Result) {
-	switch {
-	case value.Type == gjson.JSON:
-		value.ForEach(func(_, inner gjson.Result) bool {
-			e.addStrings(inner)
-			return true
-		})
-	case value.Type == gjson.String && len(value.Raw) != len(value.Str)+len(`""`):
-		e.haystack = appendSquashed(append(e.haystack, 0), value.Str)
-	}
-}
-
-// appendSquashed leaves out what printing a value again changes: space, quotes and backslashes.
-func appendSquashed[Text string | []byte](to []byte, text Text) []byte {
-	for i := range len(text) {
-		switch c := text[i]; c {
-		case ' ', '\t', '\r', '\n', '"', '\'', '\\':
+// squash leaves out what printing a value again changes: case, space, quotes, and all that one
+// writer escapes and another doesn't. A JSON string and its decoded text come out the same.
+func squash(text []byte) []byte {
+	const hexDigits = 4
+	kept := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		c, escaped := text[i], i > 0 && text[i-1] == '\\'
+		if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		switch {
+		case escaped && c == 'u':
+			code := text[i+1 : min(i+1+hexDigits, len(text))]
+			i += len(code) - len(bytes.TrimLeft(code, "0123456789abcdefABCDEF"))
+		case escaped && strings.IndexByte("bfnrt", c) >= 0:
+		case c <= ' ', c > '~', c == '"', c == '\'', c == '\\', c == '<', c == '>', c == '&':
 		default:
-			to = append(to, c)
+			kept = append(kept, c)
 		}
 	}
-	return to
+	return kept
 }

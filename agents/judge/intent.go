@@ -99,6 +99,9 @@ func (r intentReader) stream(output []byte) intent {
 		if found == (intent{}) && !truncated || r.echo.has(piece) && (!truncated || r.echo.has(text[start:])) {
 			continue
 		}
+		if err != nil && r.isExcerpt(piece) {
+			continue
+		}
 		if cutShort = cutShort || truncated; cutShort {
 			found.flaw = "an answer that is cut short"
 		} else if err != nil || len(piece) < len(text) {
@@ -113,6 +116,12 @@ func (r intentReader) stream(output []byte) intent {
 		meant.unclear = ""
 	}
 	return meant
+}
+
+// isExcerpt reports whether broken JSON is a decision from the payload, which a log line has cut short.
+func (r intentReader) isExcerpt(piece []byte) bool {
+	line, _, _ := bytes.Cut(piece, []byte("\n"))
+	return r.fragment(line).decision != agents.Silent && r.echo.has(bytes.TrimRight(line, ".…)] \r"))
 }
 
 func startsLine(text []byte, at int) bool {
