@@ -147,7 +147,7 @@ func (s scope) invoke(f *function, args []value) result {
 	if f.file != s.pos.File {
 		s.consult(f.file)
 	}
-	s.pos.File, s.lineOffset = f.file, f.lineOffset
+	s.pos.File, s.lineOffset, s.spared = f.file, f.lineOffset, false
 	s.depth++
 	return s.onBranch(f.given, func(s scope) result {
 		s.frame = &frame{args: args, function: s.branch}

@@ -94,7 +94,7 @@ func (s scope) statement(stmt *syntax.Stmt) result {
 	}
 	if stmt.Background {
 		s = s.subshell()
-		s.bestEffort, s.stdin = true, &source{}
+		s.bestEffort, s.background, s.stdin = true, true, &source{}
 		swallow(s.finish(s.command(stmt.Cmd)), s.evidence("&"))
 		return result{}
 	}
@@ -181,6 +181,7 @@ func (s scope) andOr(list *syntax.BinaryCmd) result {
 	first := s
 	first.tested = true
 	first.bestEffort = s.bestEffort || or && isShrug(list.Y)
+	first.spared = or && s.isProgramCall(list.Y) || s.spared && or
 	left := first.statement(list.X)
 	s.status = left.failures
 	if or {
@@ -242,6 +243,12 @@ func firstWords(stmt *syntax.Stmt) string {
 		return "exit " + call.Args[1].Lit()
 	}
 	return call.Args[0].Lit()
+}
+
+// isProgramCall reports whether stmt starts a program by a name that is written out.
+func (s scope) isProgramCall(stmt *syntax.Stmt) bool {
+	name, _, _ := strings.Cut(firstWords(stmt), " ")
+	return name != "" && name != "…" && !builtins[name] && s.function(name) == nil
 }
 
 // isShrug reports whether stmt, after ||, just carries on.

@@ -30,6 +30,8 @@ type use struct {
 	captured, discarded  bool // its output
 	loud                 bool // its stderr reaches the agent
 	bestEffort, doubtful bool
+	unheard              bool // it is in the background, or its output goes to a file
+	spared               bool // another command takes over if it fails
 }
 
 func (s scope) use(program value, u use) {
@@ -41,6 +43,7 @@ func (s scope) use(program value, u use) {
 	}
 	u.Program = Program{Pos: s.pos, Name: program.text}
 	u.nested, u.conditional, u.bestEffort = s.nested, s.conditional(), s.bestEffort
+	u.unheard, u.spared = s.background || s.stdout.opener != nil, s.spared
 	// It may be a function from a library that is missing, which must not be excused.
 	u.doubtful = s.program.murky && !u.reads
 	u.incidental = s.onOther
@@ -128,8 +131,10 @@ func (a *analysis) settlePrograms() {
 		}
 	}
 	for _, u := range a.uses {
-		sideEffect := u.bestEffort && !u.captured && (u.aside || !u.reads && !u.filters) && (!u.evident || u.nested && u.discarded)
-		if (sideEffect || slices.Contains(a.replaced, u.Name)) && u.loud && !u.probed && !u.doubtful && !a.isKnownSafe(u.Name) {
+		sideEffect := u.bestEffort && !u.captured && (u.aside || !u.reads && !u.filters) &&
+			(!u.evident || u.nested && (u.discarded || u.unheard && a.extractsWithout(u.Name)))
+		firstChoice := u.spared && !u.evident && !u.reads && !u.filters
+		if (sideEffect || firstChoice || slices.Contains(a.replaced, u.Name)) && u.loud && !u.probed && !u.doubtful && !a.isKnownSafe(u.Name) {
 			list(&a.facts.Optional, u)
 		}
 	}

@@ -29,6 +29,8 @@ type scope struct {
 	tested       bool     // the status is looked at, so set -e does not apply
 	looping      bool
 	bestEffort   bool // in the background, or before `|| true`
+	background   bool
+	spared       bool // before `|| another-program`
 }
 
 // process is a shell or a subshell.
@@ -248,7 +250,7 @@ func (s scope) spawn(shell string, zero value, args []value) scope {
 	s.process = &process{parent: s.process, shell: shell, zero: zero, dir: s.dir, began: s.branch}
 	s.program = s.process
 	s.frame = &frame{args: args}
-	s.tested, s.looping, s.bestEffort = false, false, false
+	s.tested, s.looping, s.bestEffort, s.spared = false, false, false, false
 	s.depth++
 	return s
 }

@@ -43,7 +43,7 @@ func (s scope) tool(name string, args []value) result {
 		what = "a computed command can't be inspected"
 	}
 	// After a parser has emptied stdin, a program whose failure is shrugged off is a side effect.
-	leftover := s.nested && s.bestEffort && s.stdin.agent && s.stdinReads > 0 && !originOf(rest).whole
+	leftover := s.nested && (s.bestEffort || s.spared) && s.stdin.agent && s.stdinReads > 0 && !originOf(rest).whole
 	r := s.opaque(what, given)
 	s.use(program, use{starts: true, evident: given && !leftover, failures: r.failures})
 	if given && s.pending().whole {
