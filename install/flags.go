@@ -190,14 +190,15 @@ func isCommand(entry *wrapped.Entry, script hookscript.Script) bool {
 func (w wrapper) mustExist(entry *wrapped.Entry, script hookscript.Script) bool {
 	present := script.State != hookscript.Absent && script.State != hookscript.UnsetVariable && script.State != hookscript.SplitAtSpace
 	switch {
-	case !script.Essential() && entry.Hook.File.Scope != hosts.Project && entry.Hook.File.Scope != hosts.Local &&
+	case (script.Nested || !script.Essential()) && entry.Hook.File.Scope != hosts.Project && entry.Hook.File.Scope != hosts.Local &&
 		(script.Relative || !fixedPath.MatchString(wordFor(entry, script).Value)):
 		return false // the hook serves every project, and the others may lack this one's script
 	case script.Installed && (script.Nested || slices.Contains(hookscript.Names(entry.Facts().Needs), script.Path)):
 		return false // that is for --needs
 	case script.Nested && (script.Sourced || !script.IfExists):
 		vital := script.Essential() && !script.Quiet || script.Decides && !script.Fallback
-		return vital && script.State == hookscript.Sound && !w.git.ignores(script.Path)
+		asksGit := strings.Contains(script.Source, "$(") // the flag would, on every call and outside a repository too
+		return vital && !asksGit && script.State == hookscript.Sound && !w.git.ignores(script.Path)
 	case script.Fallback:
 		return isAnchor(entry.Facts().Scripts, script) && !w.git.ignores(script.Path)
 	case script.IfExists:

@@ -19,8 +19,8 @@ const checkLibrary = "is_bad() { grep -q reboot; }\n"
 func guardWithPart(t *testing.T, command, guard, part string) *testbed.World {
 	t.Helper()
 	w := testbed.New(t)
-	must(t, os.Chmod(w.Write("hooks/guard", "#!/bin/sh\n"+guard+"\n"), 0o755))
-	must(t, os.Chmod(w.Write("hooks/part.sh", part), 0o755))
+	w.Write("hooks/guard", "#!/bin/sh\n"+guard+"\n")
+	w.Write("hooks/part.sh", part)
 	w.Write(claudeSettings, settingsWith("PreToolUse", handler{"command": command}))
 	wrap(t, w, install.Options{Mode: modes.Block})
 	if got := start(w, ".claude", places[0].payload("ls")); got != (testbed.Output{}) {
@@ -68,12 +68,22 @@ func TestASecondWrapDropsALibraryThatWasTidiedAway(t *testing.T) {
 func TestAParserThatIsNamedByItsPathIsNeeded(t *testing.T) {
 	w := testbed.New(t)
 	parser := w.Write("tools/jq", "#!/bin/sh\ncat\n")
-	must(t, os.Chmod(parser, 0o755))
 	w.Write("guard.sh", strings.Replace(jqGuard, "jq", "2>/dev/null '"+parser+"'", 1))
 	w.Write(claudeSettings, settingsWith("PreToolUse", handler{"command": "sh guard.sh"}))
 	wrap(t, w, install.Options{})
 	must(t, os.Remove(parser))
 	if got := start(w, ".", places[0].payload("ls")); got.Exit != agents.ExitRefuse || !strings.Contains(got.Stderr, "tools/jq does not exist") {
 		t.Errorf("%s gave %+v", entries(w)[0].Hook.Command, got)
+	}
+}
+
+func TestAUsersGuardDoesNotDemandOneProjectsScriptEverywhere(t *testing.T) {
+	w := testbed.New(t)
+	w.Write("check.sh", grepGuard)
+	guard := w.Write("~/guard.sh", "grep -q commit || exit 0\nsh ./check.sh\n")
+	w.Write("~/"+claudeSettings, settingsWith("PreToolUse", handler{"command": "sh '" + guard + "'"}))
+	wrap(t, w, install.Options{})
+	if command := entries(w)[0].Hook.Command; !strings.Contains(command, "--script") || strings.Contains(command, "check.sh") {
+		t.Error(command)
 	}
 }

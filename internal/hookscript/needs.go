@@ -38,7 +38,7 @@ func (s scope) use(program value, u use) {
 	if u.reads {
 		s.fallBack(program.text)
 	}
-	if s.supplied || !program.isBareName() && !(u.reads && s.isParserPath(program)) {
+	if s.supplied || !program.isBareName() && (!u.reads || !s.isParserPath(program)) {
 		return
 	}
 	u.Program = Program{Pos: s.pos, Name: program.text}
