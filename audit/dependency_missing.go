@@ -8,13 +8,16 @@ import (
 
 var dependencyMissing = Rule{
 	ID:      "dependency-missing",
-	Summary: "A program that a guard needs is not installed.",
+	Summary: "A program or package that a guard needs is not installed.",
 	check:   func(s *subject) []Finding { return s.eachRunning(checkDependencies) },
 }
 
 func checkDependencies(h *hook) []Finding {
 	if !h.runs() || h.faulty {
 		return nil
+	}
+	if f := brokenScript(h, func(state hookscript.State) bool { return state == hookscript.NoLibrary }); f != nil {
+		return []Finding{h.breakdown(f)}
 	}
 	needs := slices.Clone(h.Facts().Needs)
 	for _, name := range h.flagValues("needs") {

@@ -176,6 +176,11 @@ func (h *hook) matchedTools() []string {
 	return slices.DeleteFunc(h.subject.tools.Names(), func(tool string) bool { return !h.Hook.Matches(tool) })
 }
 
+// reads reports whether the hook takes a field of the payload, or one inside it.
+func (h *hook) reads(path string) bool {
+	return slices.ContainsFunc(h.Facts().Fields, func(f hookscript.Field) bool { return strings.HasPrefix(f.Path+".", path+".") })
+}
+
 // hasStandIn reports whether the agent does start the same command for the same tools.
 func (h *hook) hasStandIn() bool {
 	return h.Hook.IsCommand() && slices.ContainsFunc(h.subject.hooks, func(other *hook) bool {

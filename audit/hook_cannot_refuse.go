@@ -121,15 +121,26 @@ func checkTooLate(h *hook) []Finding {
 	denies := slices.ContainsFunc(h.Facts().Answers, func(a hookscript.Answer) bool {
 		return a.Values["permissionDecision"] == "deny"
 	})
-	readsEvent := slices.ContainsFunc(h.Facts().Fields, func(f hookscript.Field) bool { return f.Path == "hook_event_name" })
 	switch {
 	case slices.ContainsFunc(h.subject.hooks, func(other *hook) bool { return other.isGuard && sharesScript(h, other) }):
-	case denies && !readsEvent:
+	case denies && !h.reads("hook_event_name"):
 		return []Finding{h.failsOpen(what, fix)}
 	case slices.ContainsFunc(h.Facts().Exits, func(e hookscript.Exit) bool { return announcesRefusal.MatchString(e.Message) }):
+		if judgesCommandAlone(h) {
+			return []Finding{h.failsOpen(what, fix)}
+		}
 		return []Finding{h.finding(AtRisk, what, fix)}
 	}
 	return nil
+}
+
+// judgesCommandAlone tells a misplaced guard from a check on what a call did, which looks at its
+// result, at a file, or runs another program.
+func judgesCommandAlone(h *hook) bool {
+	facts := h.Facts()
+	conduct, evidence := facts.Conduct()
+	return conduct == hookscript.Refuses && !evidence.Guess && len(facts.Unreadable) == 0 && h.reads("tool_input.command") &&
+		!h.reads("tool_response") && !h.reads("hook_event_name")
 }
 
 // sharesScript reports whether two hooks have a file in common, which may serve several events.

@@ -33,6 +33,8 @@ var scriptFixes = map[hookscript.State]string{
 	hookscript.BOMShebang:    "save it without a byte order mark",
 	hookscript.NoInterpreter: "install the interpreter, or correct the #! line",
 	hookscript.SyntaxError:   "mend the script",
+	hookscript.NoModule:      "restore or install that module",
+	hookscript.NoLibrary:     "install that package",
 	hookscript.SplitAtSpace:  "put the path in double quotes",
 	hookscript.UnsetVariable: "use a variable that this agent sets, or an absolute path",
 }
@@ -52,7 +54,7 @@ func checkHookMissing(h *hook) []Finding {
 	if !h.runs() {
 		return found
 	}
-	if first := cmp.Or(badFlag(h), missingInterpreter(h), brokenScript(h), wrongSyntax(h)); first != nil {
+	if first := cmp.Or(badFlag(h), missingInterpreter(h), brokenScript(h, cannotStart), absentFlagged(h), wrongSyntax(h)); first != nil {
 		return append(found, h.breakdown(first))
 	}
 	return append(found, fragilePaths(h)...)
@@ -102,14 +104,19 @@ func missingProgram(h *hook, program hookscript.Program) *failure {
 	}
 }
 
-func brokenScript(h *hook) *failure {
+// cannotStart leaves a package that is not installed to dependency-missing.
+func cannotStart(state hookscript.State) bool {
+	return state != hookscript.Sound && state != hookscript.NoLibrary
+}
+
+func brokenScript(h *hook, isBroken func(hookscript.State) bool) *failure {
 	facts := h.Facts()
 	hasFallback := slices.ContainsFunc(facts.Scripts, func(s hookscript.Script) bool {
 		return s.Fallback && s.State == hookscript.Sound
 	})
 	for _, script := range facts.Scripts {
 		isOptional := script.Fallback && hasFallback || (script.Nested || script.Sourced) && !script.Essential()
-		if script.State == hookscript.Sound || isOptional {
+		if !isBroken(script.State) || isOptional {
 			continue
 		}
 		goesOn := script.Conditional && !script.IfExists || script.Sourced && script.FailsWith <= 0
@@ -119,6 +126,10 @@ func brokenScript(h *hook) *failure {
 			partial:  goesOn && len(facts.Refusals) > 0 && !h.shimBlocks(),
 		}
 	}
+	return nil
+}
+
+func absentFlagged(h *hook) *failure {
 	for _, path := range h.flagValues("script") {
 		if info, err := os.Stat(h.Env.InProject(path)); err != nil || info.Size() == 0 {
 			what := path + ", which --script names, is absent or empty"

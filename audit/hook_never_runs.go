@@ -142,8 +142,13 @@ func checkPartialCover(h *hook, matched []string) []Finding {
 	if !h.isGuard || !slices.Contains(matched, edits) || slices.ContainsFunc(h.subject.hooks, coversWrites) {
 		return nil
 	}
-	return []Finding{h.finding(AtRisk, fmt.Sprintf("its matcher selects %s and not %s, which can replace a whole file", edits,
-		writes), "add |"+writes)}
+	// One that judges by the path alone protects files. One that reads the change may be about edits only.
+	severity := AtRisk
+	if h.reads("tool_input.file_path") && !h.reads("tool_input.old_string") && !h.reads("tool_input.new_string") {
+		severity = FailOpen
+	}
+	evidence := fmt.Sprintf("its matcher selects %s and not %s, which can replace a whole file", edits, writes)
+	return []Finding{h.finding(severity, evidence, "add |"+writes)}
 }
 
 func checkCondition(h *hook) []Finding {

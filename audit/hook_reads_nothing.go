@@ -34,6 +34,9 @@ func checkReadsNothing(h *hook) []Finding {
 	}
 	what, fix := blindChannel(h)
 	if what == "" {
+		what, fix = secondRead(h)
+	}
+	if what == "" {
 		what, fix = blindFields(h)
 	}
 	if what == "" {
@@ -90,6 +93,19 @@ func blindChannel(h *hook) (what, fix string) {
 		}
 	}
 	return what, fix
+}
+
+// secondRead finds a script that has used up stdin before it looks for the tool's input.
+func secondRead(h *hook) (what, fix string) {
+	facts := h.Facts()
+	i := slices.IndexFunc(facts.Inputs, func(in hookscript.Input) bool { return in.Channel == hookscript.Drained })
+	if i < 0 || facts.SearchesRaw || slices.ContainsFunc(facts.Fields, func(f hookscript.Field) bool {
+		return strings.HasPrefix(f.Path, "tool_input") && h.supplies(f.Path)
+	}) {
+		return "", ""
+	}
+	return "it reads standard input a second time" + at(facts.Inputs[i].Pos) + ", when nothing is left",
+		"read it once into a variable, as in `input=$(cat)`"
 }
 
 const readStdin = "read the JSON payload from standard input, as in `jq -r .tool_input.command`"

@@ -41,7 +41,7 @@ func (s scope) print(text string, exact bool) *printed {
 // readAnswer recognises a JSON object, or a piece of one that holds a decision.
 func readAnswer(text string, exact bool) *Answer {
 	text = strings.TrimSpace(text)
-	object := text == "{}" || strings.HasPrefix(text, "{") && strings.Contains(text, ":")
+	object := text == "{}" || strings.HasPrefix(strings.TrimPrefix(text, "["), "{") && strings.Contains(text, ":")
 	if !object && !strings.Contains(text, `":`) {
 		return nil
 	}

@@ -30,8 +30,10 @@ func (s scope) failureCode(c call, state State) int {
 		return 0
 	case state == BOMShebang:
 		return UnknownCode
-	case state == SyntaxError:
+	case state == SyntaxError && c.lang == shellLanguage:
 		return 2
+	case state == SyntaxError || state == NoModule || state == NoLibrary:
+		return 1
 	case c.direct && (state == NotExecutable || state == Folder || state == NotReadable):
 		return 126
 	case c.direct:

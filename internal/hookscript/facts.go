@@ -141,6 +141,8 @@ const (
 	BOMShebang    State = "bom-shebang" // and the shell that takes over can't run it
 	NoInterpreter State = "no-interpreter"
 	SyntaxError   State = "syntax-error"
+	NoModule      State = "no-module"  // it imports a file of its own that is absent
+	NoLibrary     State = "no-library" // it imports a package that is not installed
 	SplitAtSpace  State = "split-at-space"
 	UnsetVariable State = "unset-variable"
 )
@@ -200,6 +202,7 @@ type Channel string
 const (
 	Stdin    Channel = "stdin"
 	DevStdin Channel = "/dev/stdin" // opened by name, which fails on a socket
+	Drained  Channel = "drained"    // stdin, after it has been read to its end
 	Argument Channel = "argument"   // one that the command does not pass
 	Variable Channel = "variable"   // of the environment, whether set or not
 )

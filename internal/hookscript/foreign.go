@@ -29,7 +29,11 @@ func (s scope) runCode(c call, text value) result {
 		s.search(in)
 	}
 	written := len(s.stdout.pieces)
+	reads := s.stdinReads
 	fields := s.passThrough(c.lang, text.text, in)
+	if s.stdinReads > reads && c.file.text == "" { // inline code is too short to read only now and then
+		s.drain(c.shell)
+	}
 	if c.loops || c.prints {
 		s.write(unknown(in.part()))
 	}
@@ -90,12 +94,13 @@ func (s scope) passThrough(lang *language, text string, in origin) (fields []str
 	return fields
 }
 
+func (r *Reader) outlineOf(lang *language, text string) *outline {
+	return r.outlines.get(code{text: text, lang: lang}, func() *outline { return readOutline(lang, text) })
+}
+
 // load gives the script and the modules that it imports, directly or not.
 func (s scope) load(lang *language, text string) []module {
-	outlined := func(text string) *outline {
-		return s.outlines.get(code{text: text, lang: lang}, func() *outline { return readOutline(lang, text) })
-	}
-	modules := []module{{outline: outlined(text), at: s}}
+	modules := []module{{outline: s.outlineOf(lang, text), at: s}}
 	seen := []string{s.pos.File}
 	for i := 0; i < len(modules); i++ {
 		m := modules[i]
@@ -122,7 +127,7 @@ func (s scope) load(lang *language, text string) []module {
 					continue
 				}
 				s.pos, s.lineOffset = Pos{File: name}, 0
-				modules = append(modules, module{outlined(s.file(name).text), s, true})
+				modules = append(modules, module{s.outlineOf(lang, s.file(name).text), s, true})
 			}
 		}
 	}

@@ -46,6 +46,9 @@ type Reader struct {
 	outlines  memo[code, *outline]
 	filters   memo[string, *filter]
 	installed memo[[2]string, bool]
+
+	syntaxFaults memo[string, string]
+	pythonHomes  memo[[2]string, []string]
 }
 
 // memo computes each key's value once.

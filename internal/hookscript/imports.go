@@ -54,20 +54,40 @@ func (o *outliner) pythonImport(i int, note func(string)) {
 	note(module.String() + " " + strings.Join(names, " "))
 }
 
-// libraries are modules that come with a language, or are common and never decide for a hook.
+// importsAlways reports whether nothing in its own statement makes the import at i conditional.
+func (o *outliner) importsAlways(i int) bool {
+	ts, start := o.ts, o.starts[i]
+	if o.lang == python {
+		return true
+	}
+	isStatic := (ts.is(i, "from") || ts.is(i, "import")) && !ts.is(i+1, "(")
+	return isStatic || ts.is(i, "require") && (start == i || ts.is(i-1, "=") && ts.among(start, declarers))
+}
+
+// standard are the modules that come with a language. Of Python's, some that have a file are left out.
+var standard = map[*language]map[string]bool{
+	python: set(`__future__ abc argparse array ast asyncio atexit base64 binascii bisect builtins calendar cmath codecs
+		collections concurrent configparser contextlib contextvars copy csv ctypes dataclasses datetime decimal difflib email
+		enum errno faulthandler fcntl filecmp fileinput fnmatch functools gc getpass glob grp gzip hashlib heapq hmac html http
+		importlib inspect io ipaddress itertools json locale logging marshal math mimetypes mmap msvcrt multiprocessing ntpath
+		operator os pathlib pickle platform posix posixpath pprint pwd pyexpat queue random re resource runpy secrets select
+		shlex shutil signal site socket sqlite3 ssl stat statistics string struct subprocess sys syslog tarfile tempfile termios
+		textwrap threading time tokenize tomllib traceback types typing unicodedata urllib uuid warnings winsound xml zipfile
+		zlib zoneinfo`),
+	javascript: set(`assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns
+		domain events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl
+		stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib`),
+}
+
+// libraries are packages that are common, and never decide for a hook.
 var libraries = map[*language]map[string]bool{
-	python: set(`__future__ abc argparse ast asyncio atexit base64 binascii bisect builtins calendar codecs collections
-		concurrent configparser contextlib contextvars copy csv ctypes dataclasses datetime decimal difflib email enum
-		errno fcntl filecmp fileinput fnmatch functools getpass glob gzip hashlib heapq hmac html http importlib inspect io
-		ipaddress itertools json locale logging math mimetypes msvcrt multiprocessing ntpath operator os pathlib pickle
-		platform posixpath pprint pwd queue random re resource runpy secrets select shlex shutil signal site socket sqlite3 ssl
-		stat statistics string struct subprocess sys tarfile tempfile textwrap threading time tokenize tomllib traceback types
-		typing unicodedata urllib uuid warnings winsound xml zipfile zlib zoneinfo
-		anthropic bashlex click dotenv httpx openai psutil pydantic pygame pyttsx3 requests rich toml tomli
+	python: set(`anthropic bashlex click dotenv httpx openai psutil pydantic pygame pyttsx3 requests rich toml tomli
 		typing_extensions yaml`),
-	javascript: set(`assert buffer child_process crypto events fs http https module net os path perf_hooks process readline
-		stream string_decoder timers tty url util worker_threads zlib
-		bun axios chalk dotenv glob js-yaml micromatch minimatch node-notifier picomatch shell-quote yaml zod`),
+	javascript: set("bun axios chalk dotenv glob js-yaml micromatch minimatch node-notifier picomatch shell-quote yaml zod"),
+}
+
+func isLibrary(lang *language, root string) bool {
+	return standard[lang][root] || libraries[lang][root]
 }
 
 // resolveImport gives the files behind an import of the script in dir. It reports false if the
@@ -78,7 +98,7 @@ func (s scope) resolveImport(lang *language, dir, module string) (files []string
 	}
 	if !strings.HasPrefix(module, ".") && !filepath.IsAbs(module) {
 		root, _, _ := strings.Cut(module, "/")
-		return nil, libraries[lang][root] || strings.HasPrefix(module, "node:") || strings.HasPrefix(module, "bun:")
+		return nil, isLibrary(lang, root) || strings.HasPrefix(module, "node:") || strings.HasPrefix(module, "bun:")
 	}
 	if strings.HasSuffix(module, ".json") {
 		return nil, true
@@ -96,7 +116,7 @@ func (s scope) resolvePython(dir string, names []string) (files []string, ok boo
 		return nil, true
 	}
 	module := strings.TrimLeft(names[0], ".")
-	if root, _, _ := strings.Cut(module, "."); libraries[python][root] && module == names[0] {
+	if root, _, _ := strings.Cut(module, "."); isLibrary(python, root) && module == names[0] {
 		return nil, true
 	}
 	// Scripts commonly put one of these on sys.path.

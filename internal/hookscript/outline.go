@@ -14,6 +14,8 @@ type outline struct {
 	fields, tools, environ []mention
 	wholeFields            []string
 	arguments, imports     []mention
+	required               []string // the imports that stand in no block
+	callsRequire           bool     // one of those is by require
 	handOvers              []mention
 	loose                  []mention // decisions that are not seen to be printed, as JSON or a piece of it
 	unexplained            mention   // a word of refusal that may end up in its answer
@@ -118,7 +120,13 @@ func readOutline(lang *language, text string) *outline {
 			b := o.blocks[next]
 			o.steps, open = append(o.steps, step{kind: enters, block: b.kind, mention: mention{text: b.name}}), append(open, b)
 		}
+		imported := len(o.imports)
 		o.visit(i)
+		if len(open) == 0 && o.importsAlways(i) {
+			for _, module := range o.imports[imported:] {
+				o.required, o.callsRequire = append(o.required, module.text), o.callsRequire || o.ts.is(i, "require")
+			}
+		}
 	}
 	o.settleRelays()
 	o.findLoose()

@@ -141,6 +141,9 @@ func (s scope) locate(c call) (call, *scriptUse, *file) {
 		c = s.byShebang(c, f, use.Path)
 	}
 	use.State, use.Problem = s.diagnose(f, c)
+	if use.State == Sound && (c.lang == python || c.lang == javascript) {
+		use.State, use.Problem = s.loadFault(use.Path, c)
+	}
 	switch {
 	case c.file.splits:
 		use.State, use.Problem = SplitAtSpace, stateProblems[SplitAtSpace]

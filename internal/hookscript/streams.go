@@ -14,6 +14,7 @@ type source struct {
 	agent   bool    // it is the agent's own stream
 	byName  bool    // which was opened as /dev/stdin
 	drained *branch // where it was read to its end
+	drainer string  // by which program, if that may be absent
 }
 
 // sink is where a command's stdout or stderr goes.
@@ -74,7 +75,7 @@ func (s scope) redirect(stmt *syntax.Stmt) scope {
 }
 
 func (in *source) reopened() *source {
-	return &source{value: in.value, agent: in.agent, byName: true, drained: in.drained}
+	return &source{value: in.value, agent: in.agent, byName: true, drained: in.drained, drainer: in.drainer}
 }
 
 func (s scope) heredoc(redirect *syntax.Redirect) value {
@@ -116,10 +117,23 @@ func (s scope) open(target value, duplicate bool) *sink {
 
 // pending is what a command would get by reading stdin.
 func (s scope) pending() value {
-	if s.stdin.drained != nil && !s.stdin.drained.closed {
+	if s.isDrained() {
 		return value{varies: true}
 	}
 	return s.stdin.value
+}
+
+// isDrained reports whether nothing is left on stdin. A program that is absent leaves it for its fallback.
+func (s scope) isDrained() bool {
+	isFallback := s.stdin.drainer != "" && len(s.failed)+len(s.lacking) > 0
+	return s.stdin.drained != nil && !s.stdin.drained.closed && !isFallback
+}
+
+// drain notes that program, or the shell itself, has read the agent's stream to its end.
+func (s scope) drain(program string) {
+	if s.stdin.agent && s.pending().whole && (program == "" || !s.textOnly && s.isInstalled(program)) {
+		s.stdin.drained, s.stdin.drainer = s.branch, program
+	}
 }
 
 func (s scope) noteStdin() {
@@ -132,14 +146,16 @@ func (s scope) noteStdin() {
 	}
 }
 
-// readStdin gives what program reads from stdin. A program that may be absent leaves it unread
-// for the next one.
+// readStdin gives what program reads from stdin.
 func (s scope) readStdin(program string) value {
 	v := s.pending()
 	s.stdinReads++
 	s.noteStdin()
-	if program == "" && s.stdin.agent && v.whole {
-		s.stdin.drained = s.branch
+	if s.isDrained() {
+		s.input(Drained, "")
+	}
+	if program == "" || jqLike[program] {
+		s.drain(program)
 	}
 	return v
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"failshut/internal/document"
 	"failshut/internal/hosts"
 )
 
@@ -69,7 +70,11 @@ func (ps *permissions) contentIntent(tool, content string, file *hosts.File) int
 	switch {
 	case tool == "Edit" && (content == "" || content == "*"):
 		i.samples = append(i.samples, sample{fileUse("Write", ps.pathMeant("*"))})
-		i.mistake, i.advice, i.doubtful = "does not cover the Write tool", "add Write, or write it as Edit(**)", true
+		i.mistake, i.advice = "does not cover the Write tool", "add Write, or write it as Edit(**)"
+		// Whoever allows Write beside it has told the two apart on purpose.
+		i.doubtful = slices.ContainsFunc(file.Root.Get("permissions", "allow").Items(), func(allowed *document.Node) bool {
+			return strings.HasPrefix(allowed.Text(), "Write")
+		})
 	case content == "" || content == "*":
 	case hosts.IsMCP(tool):
 		i.mistake = "is skipped: a rule for an MCP tool takes no parentheses"
