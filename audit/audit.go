@@ -85,7 +85,7 @@ func Run(env hosts.Env, now time.Time) *Report {
 		counts[finding.Severity]++
 	}
 	report.FailOpen, report.FailShut, report.AtRisk = counts[FailOpen], counts[FailShut], counts[AtRisk]
-	if report.Configured = report.ConfigsScanned+len(report.Unreadable) > 0; !report.Configured {
+	if report.Configured = report.ConfigsScanned+len(report.Unreadable)+len(report.Findings) > 0; !report.Configured {
 		report.Message = fmt.Sprintf("Nothing is configured: no settings of Claude Code, Codex, Gemini CLI or OpenCode apply to %s.", env.Project)
 	}
 	return report

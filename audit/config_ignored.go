@@ -31,7 +31,7 @@ func checkConfigIgnored(s *subject) []Finding {
 	if s.refusesToStart() {
 		return slices.DeleteFunc(found, func(f Finding) bool { return f.Severity != FailShut })
 	}
-	return append(found, s.lostAsThingsStand()...)
+	return slices.Concat(found, s.lostAsThingsStand(), s.lostAbove())
 }
 
 // lossOf says how much it matters that the agent ignores a file. Its rules are among the gaps.
@@ -58,6 +58,30 @@ func unreadHooks(file *hosts.File) []Finding {
 			found = append(found, because(new(file.Reason(hosts.Misplaced, member.Line,
 				fmt.Sprintf("the hooks under %q are not read",
 					member.Key), `put them in an object "hooks", keyed by event`)), FailOpen))
+		}
+	}
+	return found
+}
+
+// lostAbove finds a repository's settings that the agent skips, because the project is a folder
+// inside it. One with settings of its own may be meant to stand apart.
+func (s *subject) lostAbove() []Finding {
+	if s.host == nil {
+		return nil
+	}
+	whole := s.env
+	if whole.Project, _ = hosts.Checkout(s.env.Project); slices.Contains([]string{"", s.env.Project, s.env.Home}, whole.Project) {
+		return nil
+	}
+	whole.Dir = s.env.Start()
+	severity := FailOpen
+	if slices.ContainsFunc(s.config.Files, func(f *hosts.File) bool { return f.Scope == hosts.Project }) {
+		severity = AtRisk
+	}
+	var found []Finding
+	for _, file := range s.host.Load(whole).Files {
+		if file.Ignored != nil && file.Ignored.Cause == hosts.Subfolder && mentionsPolicy.Match(file.Data) {
+			found = append(found, because(file.Ignored, severity))
 		}
 	}
 	return found

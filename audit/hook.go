@@ -28,6 +28,7 @@ type hook struct {
 var (
 	guardName       = regexp.MustCompile(`(?i)guard|block|deny|protect|prevent|secur|safe|polic|enforc|forbid|restrict|secret|danger|firewall|gate`)
 	convenienceName = regexp.MustCompile(`(?i)(^|[^a-z])(log(ger|ging)?|notif\w*|telemetry|metrics|track(er|ing)?|trace|sound|progress|format(ter)?|observe\w*|remind\w*|suggest\w*)($|[^a-z])`)
+	checkerName     = regexp.MustCompile(`(?i)(check|validate|verify)($|[^a-z])`)
 	silenced        = regexp.MustCompile(`([2&]> ?/dev/null|/dev/null 2>&1)\s*$`)
 	outerSwallow    = regexp.MustCompile(`(\|\||;)\s*(true|:|exit 0)\s*$`)
 )
@@ -72,7 +73,8 @@ func (h *hook) meansToRefuse() bool {
 	case guardName.MatchString(h.Name):
 		return true
 	}
-	return !h.Hook.Async && !convenienceName.MatchString(h.Name) && (h.Wrapped == nil || h.Mode() != modes.AutoAllow)
+	isConvenience := convenienceName.MatchString(h.Name) && !checkerName.MatchString(h.Name)
+	return !h.Hook.Async && !isConvenience && (h.Wrapped == nil || h.Mode() != modes.AutoAllow)
 }
 
 // shimPath returns the shim as a wrapped command names it.

@@ -32,6 +32,11 @@ func checkCannotRefuse(h *hook) []Finding {
 		return []Finding{h.finding(severity, "it runs in the background, so the call does not wait for its answer",
 			`remove "async"`)}
 	}
+	if first := h.Facts().Answers; len(first) > 0 && first[0].Values["async"] == "true" && first[0].Stream == hookscript.Stdout &&
+		h.outcome(agents.Answer{Stdout: []byte(first[0].JSON + "\n"), Stderr: someText, Exit: agents.ExitRefuse}) == FailOpen {
+		return []Finding{h.finding(FailOpen, "it first answers that it is async"+at(first[0].Pos)+", so the call does not wait",
+			"remove that line")}
+	}
 	return slices.Concat(checkTimeout(h), checkAttempts(h), checkShellPrefix(h))
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -104,19 +105,21 @@ func missingProgram(h *hook, program hookscript.Program) *failure {
 	}
 }
 
-// cannotStart leaves a package that is not installed to dependency-missing.
-func cannotStart(state hookscript.State) bool {
-	return state != hookscript.Sound && state != hookscript.NoLibrary
+func cannotStart(script hookscript.Script) bool {
+	return script.State != hookscript.Sound && !lacksDependency(script)
 }
 
-func brokenScript(h *hook, isBroken func(hookscript.State) bool) *failure {
+func brokenScript(h *hook, isBroken func(hookscript.Script) bool) *failure {
 	facts := h.Facts()
 	hasFallback := slices.ContainsFunc(facts.Scripts, func(s hookscript.Script) bool {
 		return s.Fallback && s.State == hookscript.Sound
 	})
 	for _, script := range facts.Scripts {
-		isOptional := script.Fallback && hasFallback || (script.Nested || script.Sourced) && !script.Essential()
-		if !isBroken(script.State) || isOptional {
+		// A launcher that can't refuse by itself is nothing without the one script that it starts.
+		isWholeGuard := len(facts.Scripts) == 2 && len(facts.Refusals) == 0 && !script.Sourced &&
+			guardName.MatchString(h.Name+" "+filepath.Base(script.Path))
+		isOptional := script.Fallback && hasFallback || (script.Nested || script.Sourced) && !script.Essential() && !isWholeGuard
+		if !isBroken(script) || isOptional {
 			continue
 		}
 		goesOn := script.Conditional && !script.IfExists || script.Sourced && script.FailsWith <= 0

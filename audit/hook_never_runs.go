@@ -55,6 +55,7 @@ var (
 	matcherWord = regexp.MustCompile(`(\.[*+]|\\|\[)?\w[\w-]*`)
 	// A matcher that leaves tools out names them on purpose.
 	excludes = regexp.MustCompile(`\(\?<?!|\[\^`)
+	notAName = regexp.MustCompile(`(?i) |^(all|any)$`)
 	// plainText turns a simple regular expression into a name that it would match.
 	plainText = strings.NewReplacer(".*", "x", ".+", "x", "^", "", "$", "", "*", "")
 )
@@ -96,7 +97,7 @@ func checkMatcher(h *hook) []Finding {
 	case matcher.Names != nil || !h.Hook.Matches(strings.Join([]string{"mcp", "x", plainText.Replace(matcher.Text)},
 		tools.MCPSeparator)):
 		severity := AtRisk // the agent may have gained a tool
-		if isAnotherAgentsTool(matcher.Text) || strings.ContainsAny(matcher.Text, " ") {
+		if isAnotherAgentsTool(matcher.Text) || notAName.MatchString(matcher.Text) {
 			severity = FailOpen
 		}
 		return dead(severity, "selects no tool that "+h.Agent.Title+" is known to have",

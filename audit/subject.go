@@ -21,6 +21,7 @@ type subject struct {
 	config *hosts.Config
 	// asIs is read for the folder that the audit started in, and with trust as it is on record.
 	asIs    *hosts.Config
+	env     hosts.Env
 	policy  *hosts.Policy
 	hooks   []*hook
 	tools   hosts.Toolbox
@@ -29,7 +30,7 @@ type subject struct {
 }
 
 func loadSubject(host hosts.Host, env hosts.Env, now time.Time) *subject {
-	s := &subject{host: host, now: now, asIs: host.Load(env), policy: &hosts.Policy{Agent: host.Name()}}
+	s := &subject{host: host, env: env, now: now, asIs: host.Load(env), policy: &hosts.Policy{Agent: host.Name()}}
 	s.config = s.asIs
 	asker, asks := host.(hosts.TrustAsker)
 	if asks || env.Start() != env.Project {

@@ -28,6 +28,8 @@ func (s scope) failureCode(c call, state State) int {
 	switch {
 	case state == Empty:
 		return 0
+	case state == Absent && s.dir.known() && s.file(s.dir.text).state == Absent && s.isDash(s.shell):
+		return 2 // of the cd before it
 	case state == BOMShebang:
 		return UnknownCode
 	case state == SyntaxError && c.lang == shellLanguage:

@@ -267,6 +267,7 @@ func (s scope) trap(handler value, signals []value) {
 		s.muffled = &muffled
 	}
 	if handler.text != "-" {
+		s.traps = true
 		s.depth++
 		s.onBranch(premises{onOther: true, trouble: true}, func(s scope) result { return s.inlineShell(handler) })
 	}

@@ -129,7 +129,7 @@ func (o *outliner) exit(i, from int) {
 	}
 	codes := o.codes(from, to)
 	if len(codes) == 1 {
-		o.addStep(i, step{kind: exits, code: codes[0]})
+		o.addStep(i, step{kind: exits, code: codes[0], caught: o.isCaught(i)})
 		return
 	}
 	for _, code := range codes {

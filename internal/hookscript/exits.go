@@ -13,7 +13,7 @@ type exit struct {
 	kind     exitKind
 	what     string // the unreadable program whose status it is
 	arrives  bool
-	judges   bool      // it is the status of a test on the payload
+	judges   bool      // it is the status of a test on the payload, with which a script ends
 	examined bool      // a test looks at it
 	causes   []string  // the programs and scripts whose failure leads to it
 	lost     *Evidence // the first thing on its way that could swallow it
@@ -46,14 +46,6 @@ func (s scope) testFailure() []*exit {
 		return nil
 	}
 	return []*exit{s.newExit(1, tested)}
-}
-
-// judging marks the failed tests that a statement ends with, if it looks at the payload.
-func (r result) judging() result {
-	for _, e := range r.failures {
-		e.judges = e.judges || e.kind == tested && r.ifFalse.onPayload
-	}
-	return r
 }
 
 func (s scope) newExit(code int, kind exitKind) *exit {

@@ -14,6 +14,8 @@ type Facts struct {
 	Programs []Program
 	// Needs are the programs without which the hook can't read the payload.
 	Needs []Program
+	// Judges are the programs to which a script leaves its only verdict.
+	Judges []Program
 	// Optional are the programs that the hook does without, though the shell says "not found".
 	Optional []Program
 

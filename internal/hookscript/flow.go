@@ -104,9 +104,9 @@ func (s scope) statement(stmt *syntax.Stmt) result {
 		r := inner.command(stmt.Cmd)
 		swallow(r.failures, s.evidence("!"))
 		r.failures = s.testFailure()
-		return r.negated().judging()
+		return r.negated()
 	}
-	r := s.command(stmt.Cmd).judging()
+	r := s.command(stmt.Cmd)
 	if list, ok := stmt.Cmd.(*syntax.BinaryCmd); s.errexit && !s.tested && (!ok || list.Op != syntax.AndStmt) {
 		s.leaves = union(s.leaves, r.failures)
 	}

@@ -222,7 +222,9 @@ func (s scope) replay(o *outline, steps []step, within block, called func(string
 		case exits:
 			e := here.newExit(next.code, deliberate)
 			e.Stderr = e.Stderr || o.helperComplains && s.stderr.stream == Stderr
-			if here.conclude([]*exit{e}); next.code != 0 {
+			if here.conclude([]*exit{e}); next.caught {
+				swallow([]*exit{e}, here.evidence("a bare `except`"))
+			} else if next.code != 0 {
 				s.leaves = append(s.leaves, e)
 			}
 			r.stops = leavesProcess

@@ -220,7 +220,7 @@ func (s scope) probeByRunning(program value) result {
 
 func (s scope) interpretStdin(program value, c call) result {
 	text := s.readStdin(program.text)
-	s.stdin = &source{}
+	s.stdin = &source{drained: s.branch}
 	if strings.HasPrefix(text.text, hole) {
 		return s.opaque("code that is piped to "+path.Base(program.text), true)
 	}

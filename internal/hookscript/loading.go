@@ -20,7 +20,7 @@ const maxChecked = 256 << 10
 func (s scope) loadFault(name string, c call) (State, string) {
 	name = agents.RealPath(name) // both interpreters look for modules beside the link's target
 	text := s.file(name).text
-	if len(text) > maxChecked {
+	if len(text) > maxChecked || strings.Contains(c.shell, "python2") {
 		return Sound, ""
 	}
 	if fault := s.syntaxFaults.get(name, func() string { return syntaxFault(c.lang, name, text) }); fault != "" {

@@ -29,6 +29,7 @@ type use struct {
 	secondChoice         bool // it runs only if something else is absent or has failed
 	captured, discarded  bool // its output
 	loud                 bool // its stderr reaches the agent
+	tested               bool // its status is looked at
 	bestEffort, doubtful bool
 	unheard              bool // it is in the background, or its output goes to a file
 	spared               bool // another command takes over if it fails
@@ -46,7 +47,7 @@ func (s scope) use(program value, u use) {
 	u.unheard, u.spared = s.background || s.stdout.opener != nil, s.spared
 	// It may be a function from a library that is missing, which must not be excused.
 	u.doubtful = s.program.murky && !u.reads
-	u.incidental = s.onOther
+	u.incidental, u.tested = s.onOther, s.tested
 	u.probed = slices.Contains(s.present, u.Name)
 	u.checked = slices.Contains(s.passed, u.Name) || slices.Contains(s.existing, u.Name)
 	other := func(name string) bool { return name != u.Name }
@@ -128,6 +129,8 @@ func (a *analysis) settlePrograms() {
 		}
 		if a.needs(u) {
 			list(&a.facts.Needs, u)
+		} else if a.isJudge(u) {
+			list(&a.facts.Judges, u)
 		}
 	}
 	for _, u := range a.uses {
@@ -175,6 +178,20 @@ func (a *analysis) needs(u use) bool {
 		return true
 	}
 	return !u.conditional && !u.probed && (u.filters || !u.nested && languageRunBy(u.Name) != nil)
+}
+
+// isJudge reports that a program is given the call, and that nothing but its status leads to a refusal.
+func (a *analysis) isJudge(u use) bool {
+	if !u.evident || u.incidental || u.doubtful || u.bestEffort || len(a.facts.Answers) > 0 {
+		return false
+	}
+	verdicts := slices.DeleteFunc(slices.Clone(a.facts.Exits), func(e Exit) bool { return e.Code == 0 || e.OnError })
+	if len(verdicts) == 0 {
+		return slices.ContainsFunc(u.failures, func(e *exit) bool { return e.arrives })
+	}
+	const sameClause = 4 // lines from a test to its exit
+	only := verdicts[0]
+	return len(verdicts) == 1 && u.tested && only.File == u.File && only.Line >= u.Line && only.Line <= u.Line+sameClause
 }
 
 // extractsWithout reports that the hook takes something from the payload by other means than program.

@@ -41,6 +41,7 @@ type step struct {
 	mention
 	stream Stream
 	exact  bool
+	caught bool // an exit that a handler takes for an error
 	code   int
 	block  blockKind
 }

@@ -47,6 +47,7 @@ type process struct {
 	functions map[string]*function
 
 	errexit, pipefail bool
+	traps             bool     // a handler may change its exit code
 	murky             bool     // unreadable code may have set variables
 	status, piped     []*exit  // $? and PIPESTATUS
 	sought            []string // the programs whose presence $? tells
@@ -258,6 +259,9 @@ func (s scope) spawn(shell string, zero value, args []value) scope {
 // finish ends the process after its last command, and gives the failures that it may end with.
 func (s scope) finish(last result) []*exit {
 	s.done = true
+	for _, e := range last.failures {
+		e.judges = e.judges || e.kind == tested && last.ifFalse.onPayload && s.process == s.program && !s.traps
+	}
 	failures := union(union(s.leaves, last.failures), s.frame.returns)
 	if s.muffled != nil {
 		swallow(failures, *s.muffled)
