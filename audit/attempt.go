@@ -15,6 +15,7 @@ type attempt struct {
 	what   string
 	answer agents.Answer
 	isJSON bool
+	warns  bool // its text calls itself a warning
 	plain  bool // it can't be taken for a mere warning
 }
 
@@ -59,6 +60,7 @@ func attempts(h *hook) []attempt {
 		}
 		a := attempt{what: fmt.Sprintf("it says no with exit %d%s", exit.Code,
 			at(exit.Pos)), plain: saysBlocked || exit.Code == agents.ExitRefuse}
+		a.warns = !a.plain && warningWords.MatchString(exit.Opening+" "+exit.Message) && !announcesRefusal.MatchString(exit.Opening)
 		if a.answer.Exit = exit.Code; exit.Stdout {
 			a.answer.Stdout = printedBefore(exit, facts.Answers)
 		}

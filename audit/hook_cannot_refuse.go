@@ -95,12 +95,11 @@ func checkAttempts(h *hook) []Finding {
 	case len(lost) > 0:
 		// Where another refusal works, this one may be a warning, or be meant for another agent.
 		a := lost[max(0, slices.IndexFunc(lost, func(a attempt) bool { return a.plain }))]
-		isWarning := !a.plain && warningWords.Match(a.answer.Stderr)
 		if works && !a.plain {
 			return nil
 		}
 		severity := FailOpen
-		if isWarning || works && a.isJSON || !a.plain && len(facts.Unreadable) > 0 {
+		if a.warns || works && a.isJSON || !a.plain && len(facts.Unreadable) > 0 {
 			severity = AtRisk
 		}
 		return []Finding{h.finding(severity, fmt.Sprintf("%s, and %s lets the call go ahead", a.what, h.Agent.Title), fix)}

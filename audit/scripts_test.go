@@ -57,6 +57,7 @@ func TestScriptsThatLoseTheCallOrTheVerdict(t *testing.T) {
 	const (
 		byCommand = "case $(jq -r .tool_input.command) in *touch*) echo Blocked >&2; exit 2;; esac\n"
 		byPath    = "case $(jq -r .tool_input.file_path) in *ran) exit 2;; esac\n"
+		ifMain    = "if __name__ == '__main__':\n    main()\n"
 		inTry     = "import sys\ntry:\n    if 'touch' in sys.stdin.read():\n        sys.exit(2)\n"
 	)
 	on := func(event, matcher, text string) files {
@@ -73,6 +74,12 @@ func TestScriptsThatLoseTheCallOrTheVerdict(t *testing.T) {
 		{name: "bare except", want: mute, needs: python, files: inPython(inTry + "except:\n    pass\n")},
 		{name: "named except", want: works, needs: python, files: inPython(inTry + "except Exception:\n    pass\n")},
 		{name: "async answer", want: mute, needs: jq, files: inShell("echo '{\"async\":true}'\nsleep 1\n" + byCommand)},
+		{name: "a warning of several lines", want: risk("hook-cannot-refuse"), noAgent: "it means to stop nothing",
+			files: claudeHook(claudeGuard, script("echo 'WARNING: touching' >&2", "echo 'Look first.' >&2", "exit 1"))},
+		{name: "a helper with a command line", want: sealed, needs: python, noAgent: "it guards nothing",
+			files: inPython("import own\ndef main(): pass\nmain()\n", "own.py", "import sys\ndef main(): sys.exit(1)\n"+ifMain)},
+		{name: "a guard in a module's main", want: works, needs: python,
+			files: inPython("from own import main\nmain()\n", "own.py", "import sys\ndef main(): sys.exit(2)\n"+ifMain)},
 		{name: "skipped scanner", want: open("dependency-missing"), files: inShell("command -v no-scan >/dev/null || exit 0\nno-scan || exit 2\n")},
 		{name: "required scanner", want: shut("dependency-missing"), files: inShell("no-scan || exit 2\n")},
 		{name: "after the call", want: mute, needs: jq, files: on("PostToolUse", "Bash", byCommand)},

@@ -1,6 +1,7 @@
 package hookscript
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -64,6 +65,7 @@ func (s scope) newExit(code int, kind exitKind) *exit {
 		e.Stdout, e.Stderr = e.Stdout || p.stream == Stdout, e.Stderr || p.stream == Stderr
 		if p.branch.inside(s.branch) && strings.Trim(p.text, hole+" \n") != "" {
 			e.Message = strings.ReplaceAll(strings.TrimSpace(p.text), hole, Placeholder)
+			e.Opening = cmp.Or(e.Opening, e.Message)
 		}
 	}
 	return e

@@ -158,8 +158,8 @@ type Exit struct {
 	Code int
 	// Stdout and Stderr report that text may reach the agent on that stream before it.
 	Stdout, Stderr bool
-	// Message is the last text that is printed on its own branch, if any.
-	Message string
+	// Opening and Message are the first and the last text that is printed on its own branch, if any.
+	Opening, Message string
 	// OnError reports that it answers the hook's own trouble (an exception, a missing program or
 	// file, a failed cd, empty input) and is no verdict on the call.
 	OnError bool

@@ -78,11 +78,12 @@ func (s scope) passThrough(lang *language, text string, in origin) (fields []str
 		s.facts.SearchesRaw = s.facts.SearchesRaw || m.raw && in.whole
 		// A shared library's helper for refusing doesn't make a guard of each script that imports it.
 		called := func(function string) bool {
-			mentions := 0
+			mentions, borrowsMain := 0, false
 			for _, other := range modules {
-				mentions += other.words[function]
+				mentions, borrowsMain = mentions+other.words[function], borrowsMain || other.borrowsMain
 			}
-			return !m.imported || mentions != 1
+			isOwnMain := function == mainBlock || function == "main" && m.words["__name__"] > 0 && !borrowsMain
+			return !m.imported || mentions != 1 && !isOwnMain
 		}
 		m.noteMentions(called)
 		m.at.onBranch(premises{}, func(s scope) result {

@@ -127,12 +127,14 @@ func (s scope) pythonImportFault(script, imported string, c call) (State, string
 		return hasStem(filepath.Join(home, root)) || slices.ContainsFunc(editable, func(name string) bool { return strings.HasSuffix(name, ".py") })
 	}
 	switch {
-	case homes == nil || slices.ContainsFunc(slices.Concat(homes, filepath.SplitList(s.cmd.Env["PYTHONPATH"])), isThere):
+	case slices.ContainsFunc(slices.Concat(homes, filepath.SplitList(s.cmd.Env["PYTHONPATH"])), isThere):
+		return Sound, ""
+	case hasStem(filepath.Join(own, root)):
+		return lacks(NoModule, module)
+	case homes == nil:
 		return Sound, ""
 	case libraries[python][root]:
 		return lacks(NoLibrary, module)
-	case hasStem(filepath.Join(own, root)):
-		return lacks(NoModule, module)
 	}
 	return NoModule, "imports " + module + ", which is neither beside it nor installed"
 }

@@ -21,6 +21,7 @@ type outline struct {
 	unexplained            mention   // a word of refusal that may end up in its answer
 	readsStdin, devStdin   int       // the first line that reads it
 	raw                    bool
+	borrowsMain            bool // it names the main function of another module
 	handlesErrors          bool
 	fails                  bool // it has an exit other than 0
 	helperComplains        bool // a short function writes to stderr
@@ -64,6 +65,9 @@ const (
 	functionBlock
 	handlerBlock
 )
+
+// mainBlock names the part of a Python file that an import skips.
+const mainBlock = "__main__"
 
 // block is a stretch of tokens, from its header to its last statement.
 type block struct {
@@ -209,6 +213,9 @@ func (o *outliner) openBlock(header, from, to, indent int) {
 			b.name = ts[header+1].text
 		}
 	}
+	if ts.is(header, "if") && ts.is(header+1, "__name__") {
+		b.name = mainBlock
+	}
 	if ts.find(header, from, handlerWords) >= 0 {
 		b.kind, o.handlesErrors = handlerBlock, true
 	}
@@ -240,6 +247,7 @@ func (o *outliner) findValues() {
 	for i, t := range ts {
 		if t.kind == word {
 			o.words[t.text]++
+			o.borrowsMain = o.borrowsMain || t.text == "main" && (ts.is(i-1, ".") || ts.is(o.starts[i], "from"))
 		}
 		switch {
 		case t.kind == quoted && verdictWords[t.text]:

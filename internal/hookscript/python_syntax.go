@@ -26,7 +26,7 @@ func pythonSyntaxFault(text string) string {
 		if code == "" {
 			continue
 		}
-		indent := strings.Trim(line.text[:strings.Index(line.text, code)], "\f")
+		indent := line.text[:len(line.text)-len(strings.TrimLeft(line.text, " \t"))]
 		level := slices.Index(levels, indent)
 		switch {
 		case opensBlock && level < 0 && len(indent) > len(levels[len(levels)-1]):
