@@ -15,8 +15,10 @@ import (
 const (
 	// stdinPatience is how long stdin may stay open and silent. Agents write a payload at once.
 	stdinPatience = 5 * time.Second
-	usualPayload  = 64 << 10
-	memoryLimit   = 128 << 20
+	// stdinTick measures that in steps, so that a machine that was suspended has not used it up.
+	stdinTick    = time.Second
+	usualPayload = 64 << 10
+	memoryLimit  = 128 << 20
 )
 
 // read returns the payload, or as much of it as came. Reading an inherited pipe can't be
@@ -26,7 +28,7 @@ func (c *call) read(stdin io.Reader) ([]byte, *modes.Failure) {
 	var readErr error
 	soFar.Store(new([]byte))
 	done := c.watch.start(func() { readErr = readAll(stdin, func(data []byte) { soFar.Store(&data) }) })
-	for seen := 0; ; {
+	for seen, silent := 0, time.Duration(0); ; {
 		var failure *modes.Failure
 		select {
 		case <-done:
@@ -36,14 +38,16 @@ func (c *call) read(stdin io.Reader) ([]byte, *modes.Failure) {
 		case by := <-c.watch.signals:
 			failure = interrupted(by)
 		case failure = <-c.watch.failures:
-		case <-time.After(min(c.timeLeft(), stdinPatience)):
-			switch size := len(*soFar.Load()); {
+		case <-time.After(min(c.timeLeft(), stdinTick)):
+			if size := len(*soFar.Load()); size > seen {
+				seen, silent = size, 0
+			}
+			switch silent += stdinTick; {
 			case c.timeLeft() <= 0:
 				failure = modes.Fail(modes.TimedOut, "its input was still open at the deadline of %s", c.limit())
-			case size == seen:
+			case silent >= stdinPatience:
 				failure = modes.Fail(modes.UnreadableInput, "stdin stayed open and silent for %s", stdinPatience)
 			default:
-				seen = size
 				continue
 			}
 		}
