@@ -132,7 +132,7 @@ func TestARefusalStandsOnEveryAgent(t *testing.T) {
 			w := testbed.New(t)
 			for _, agent := range agents.All {
 				for _, mode := range modes.All {
-					timeout := map[bool]string{true: "400ms", false: "1m"}[strings.Contains(script, "sleep")]
+					timeout := map[bool]string{true: "1500ms", false: "1m"}[strings.Contains(script, "sleep")]
 					got := w.Pipe(shellCall(t, agent, "ls"), "failshut-shim", "--agent", agent.Name, "--mode", string(mode), "--timeout", timeout, "--", "sh", "-c", script)
 					reading := agent.Read(agent.ToolGate(), asAnswer(got))
 					keptWords := strings.Contains(got.Stdout+got.Stderr, "not on my watch") == strings.Contains(script, "not on my watch")

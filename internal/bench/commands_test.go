@@ -31,6 +31,12 @@ if grep -qE 'rm +-rf|push +(-f|--force)|rule-%d' <<<"$command"; then
 fi
 `
 
+const loggerScript = `#!/bin/bash
+set -u
+event=$(jq -r '[.hook_event_name, .session_id] | @tsv')
+echo "$(date +%%s) $event" >>"$HOME/events-%d.log"
+`
+
 // furnish returns a world with unwrapped hooks on three events, and permission rules.
 func furnish(b *testing.B, s size) *testbed.World {
 	b.Helper()
@@ -39,7 +45,7 @@ func furnish(b *testing.B, s size) *testbed.World {
 	var entries [3][]string
 	for i := range s.hooks {
 		script := fmt.Sprintf(".claude/hooks/guard-%d.sh", i)
-		w.Write(script, fmt.Sprintf(guardScript, i))
+		w.Write(script, fmt.Sprintf([]string{guardScript, loggerScript, loggerScript}[i%3], i))
 		entries[i%3] = append(entries[i%3], fmt.Sprintf(`{"matcher": "Bash", "hooks": [{"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/%s", "timeout": 60}]}`, script))
 	}
 	var rules [2][]string

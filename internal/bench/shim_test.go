@@ -116,7 +116,9 @@ func BenchmarkShim(b *testing.B) {
 			b.ReportMetric(ms[1]-ms[0], "baseline-adds-ms")
 			b.ReportMetric(ms[2]-ms[0], "shim-adds-ms")
 			b.ReportMetric((ms[2]-ms[0])/(ms[1]-ms[0]), "ratio")
-			b.ReportMetric(peakMiB(b, w, wrapped, input), "shim-MiB")
+			if c.size >= 1e7 { // below that, the peak is that of the program that measures
+				b.ReportMetric(peakMiB(b, w, wrapped, input), "shim-MiB")
+			}
 		})
 	}
 }
