@@ -12,10 +12,10 @@ import (
 
 // storePayload starts to log the payload, which then goes on beside the hook.
 func (c *call) storePayload() {
+	c.projectRoot() // the record needs it, and there is time now
 	c.storing = quietly(func() {
 		if log, err := payloadlog.Open(os.Getenv); err == nil {
 			c.stored = log.Store(c.raw)
-			c.projectRoot()
 		}
 	})
 }
