@@ -80,9 +80,9 @@ func TestAScheduleIsOneEntryAmongTheUsersOwn(t *testing.T) {
 func TestOnlyAnAbsentCrontabCountsAsEmpty(t *testing.T) {
 	w := scheduledWorld(t)
 	for listing, isEmpty := range map[string]bool{
-		`echo 'no crontab for ada' >&2; exit 1`:                                   true,
-		`echo 'No crontab for ada'; exit 1`:                                       true,
-		`echo "crontab: can't open 'ada': No such file or directory" >&2; exit 1`: true,
+		`echo 'no crontab for dev' >&2; exit 1`:                                   true,
+		`echo 'No crontab for dev'; exit 1`:                                       true,
+		`echo "crontab: can't open 'dev': No such file or directory" >&2; exit 1`: true,
 		`exit 1`:                               true,
 		`echo 'Permission denied' >&2; exit 1`: false,
 		`echo 'libpam.so: No such file or directory' >&2; exit 127`: false,

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	home         = "/home/ada.l"
+	home         = "/home/dev.l"
 	alphanumeric = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 	hex          = "0123456789abcdef"
 )
@@ -97,33 +97,33 @@ curl -sS -H 'Accept: a;b' --user "admin:§" https://example.com
 curl -H "Authorization: Bearer §" https://example.com
 curl -H 'authorization: basic §'
 curl -H 'X-Api-Key: §' https://example.com
-git clone https://ada:§@example.com/repo.git
+git clone https://dev:§@example.com/repo.git
 DATABASE_URL=postgres://app:§@db.example.com:5432/app
 redis://:§@localhost
 https://example.com/v1?access_token=§&page=2
 Server=db;User Id=sa;Password=§;Encrypt=true
 mysql -u root -p§ shop
 sshpass -p § ssh host
-http -a ada:§ example.com
+http -a dev:§ example.com
 npm config set //registry.example.com/:_authToken §
 aws configure set aws_secret_access_key § --profile ci
-docker login -u ada -p § registry
+docker login -u dev -p § registry
 echo § | sudo -S true
 openssl enc -pass pass:§ -in file
 openssl rsa -passin pass:§
-CREATE USER ada WITH PASSWORD '§';
-machine example.com login ada password §
+CREATE USER dev WITH PASSWORD '§';
+machine example.com login dev password §
 password: §
 client_secret: §
 curl -H "Authorization: §" https://example.com
-htpasswd -b users ada §
+htpasswd -b users dev §
 password = §
 const apiKey = "§";
 password: str = "§"
 password = """§"""
 config['client_secret'] = '§'
 <password>§</password>
-{"user":"ada","password":"§"}
+{"user":"dev","password":"§"}
 {"headers":{"Authorization":"Bearer §"}}
 {"api_keys":["§"]}
 {"args":["--token","§","--force"]}
@@ -139,7 +139,7 @@ func TestRandomValuesNeedOnlyAHint(t *testing.T) {
 		"MAPS_KEY=§", `{"secrets":{"db":"§"}}`, "the token is § now", "aws configure set aws_secret_access_key §", "aws_secret_access_key = §", "token: §",
 		"//registry.example.com/:_authToken=§", "https://§@example.com/repo.git", `{"auth":"§"}`, "Bearer §",
 		"AccountName=a;AccountKey=§;EndpointSuffix=b", "https://example.com/blob?sv=1&sig=§", "Authorization: §",
-		`headers.set("X-Auth-Token", "§")`, "ENV API_TOKEN §", "curl \\\n  -u ada:§ \\\n  https://example.com",
+		`headers.set("X-Auth-Token", "§")`, "ENV API_TOKEN §", "curl \\\n  -u dev:§ \\\n  https://example.com",
 	} {
 		checkRedacts(t, pattern, made(alphanumeric, 40))
 		checkRedacts(t, pattern, made(hex, 32))
@@ -185,7 +185,7 @@ kubectl get secret my-app-secret-2024 -o yaml
 sed -i 's/TOKEN=.*/x/' .env
 cache_key: 3f786850e387550fdab836ed7e6dc881de23001b
 the token expires after an hour
-cat /home/ada.lovelace/notes /usr/home
+cat /home/dev.laptop/notes /usr/home
 {"session_id":"0b5e4c1a-77d2-4e0f-9a31-5c2d8e6f4b19","tool_use_id":"toolu_01A09q90qw90lq917835lq9"}
 {"max_tokens":4096,"password":{"type":"string"},"token":null,"secret":true,"key":"Enter"}
 { "a" : "\u00e9\/\ud83d\ude00\ud800", "a": 1.0E+2 }`, "\n") {
@@ -202,13 +202,13 @@ func TestAWordThatWasCutShortIsDropped(t *testing.T) {
 func TestExactly(t *testing.T) {
 	secret := "hunter" + "22"
 	for text, want := range map[string]string{
-		`{"cwd":"/home/ada.l/app","transcript_path":"/home/ada.l/.claude/projects/-home-ada-l-app/1.jsonl"}`: `{"cwd":"/home/redacted/app","transcript_path":"/home/redacted/.claude/projects/-home-redacted-app/1.jsonl"}`,
-		`{"a":"\/home\/ada.l\/x \u00e9", "b":"%2Fhome%2Fada.l"}`:                                             `{"a":"/home/redacted\/x \u00e9", "b":"%2Fhome%2Fredacted"}`,
-		`{"ada@example.org":1,"bob@example.org":"ada@example.org"}`:                                          `{"redacted@example.com":1,"redacted-2@example.com":"redacted@example.com"}`,
+		`{"cwd":"/home/dev.l/app","transcript_path":"/home/dev.l/.claude/projects/-home-dev-l-app/1.jsonl"}`: `{"cwd":"/home/redacted/app","transcript_path":"/home/redacted/.claude/projects/-home-redacted-app/1.jsonl"}`,
+		`{"a":"\/home\/dev.l\/x \u00e9", "b":"%2Fhome%2Fdev.l"}`:                                             `{"a":"/home/redacted\/x \u00e9", "b":"%2Fhome%2Fredacted"}`,
+		`{"dev@example.org":1,"ops@example.org":"dev@example.org"}`:                                          `{"redacted@example.com":1,"redacted-2@example.com":"redacted@example.com"}`,
 		`{"note":"try ` + secret + `","pass\u0077ord":"` + secret + `"}`:                                     `{"note":"try REDACTED","pass\u0077ord":"REDACTED"}`,
 		`{"password":123456}`:                               `{"password":0}`,
 		"\ufeff{\"command\":\"mail josé@example.org\"}\r\n": "\ufeff{\"command\":\"mail redacted@example.com\"}\r\n",
-		`{"command":"cd /home/ada.l\nTOKEN=` + secret:       `{"command":"cd /home/redacted\nTOKEN=REDACTED`,
+		`{"command":"cd /home/dev.l\nTOKEN=` + secret:       `{"command":"cd /home/redacted\nTOKEN=REDACTED`,
 	} {
 		if got := string(New(home).JSON([]byte(text))); got != want {
 			t.Errorf("\n got %s\nwant %s", got, want)
@@ -225,8 +225,8 @@ func TestAReasonLosesThePayloadsSecrets(t *testing.T) {
 }
 
 func TestAShortHomeIsOnlyFoundWhereAPathStarts(t *testing.T) {
-	got := New("/root").Text("/root/.claude/projects/-root-app /usr/root /rooted --root-dir non-root")
-	if want := "/home/redacted/.claude/projects/-home-redacted-app /usr/root /rooted --root-dir non-root"; got != want {
+	got := New("/user").Text("/user/.claude/projects/-user-app /opt/user /users --user-dir non-user")
+	if want := "/home/redacted/.claude/projects/-home-redacted-app /opt/user /users --user-dir non-user"; got != want {
 		t.Error(got)
 	}
 }
