@@ -10,6 +10,9 @@ import (
 // ExitRefuse is the exit code with which a hook refuses, on every agent.
 const ExitRefuse = 2
 
+// MaxOutputBytes is the limit on a hook's stdout, and on its stderr.
+const MaxOutputBytes = 16 << 20
+
 // Answer is all that a hook gives back.
 type Answer struct {
 	Stdout, Stderr []byte

@@ -29,7 +29,7 @@ func checkDependencies(h *hook) []Finding {
 	needs := slices.Concat(h.Facts().Needs, h.Facts().Judges)
 	for _, name := range h.flagValues("needs") {
 		if !slices.Contains(hookscript.Names(needs), name) {
-			needs = append(needs, hookscript.Program{Name: name, Installed: h.isInstalled(name)})
+			needs = append(needs, hookscript.Program{Name: name, Installed: h.Env.HasProgram(name)})
 		}
 	}
 	var found []Finding

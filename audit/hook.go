@@ -39,7 +39,7 @@ func newHook(entry *wrapped.Entry, s *subject) *hook {
 		h.role = roleMeant(entry.Event.Name)
 	}
 	h.isGuard = h.meansToRefuse()
-	h.hasShim = h.Wrapped != nil && h.isInstalled(h.shimPath())
+	h.hasShim = h.Wrapped != nil && h.ShimPath() != ""
 	return h
 }
 
@@ -204,9 +204,4 @@ func (h *hook) flags(name, value string) bool {
 	return slices.ContainsFunc(h.flagValues(name), func(given string) bool {
 		return given == value || h.Env.InProject(given) == value
 	})
-}
-
-func (h *hook) isInstalled(program string) bool {
-	_, found := h.Env.LookPath(program)
-	return found
 }

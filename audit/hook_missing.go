@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/internal/hookscript"
 	"failshut/internal/hosts"
 	"failshut/modes"
@@ -21,8 +22,6 @@ var hookMissing = Rule{
 		return append(s.gaps(hosts.PluginBroken), s.eachRunning(checkHookMissing)...)
 	},
 }
-
-const exitNotFound = 127
 
 var scriptFixes = map[hookscript.State]string{
 	hookscript.Absent:        "restore the script, or correct its path",
@@ -67,7 +66,7 @@ func missingShim(h *hook) Finding {
 	case h.Wrapped.RunBare:
 		return h.finding(AtRisk, what+", so the hook runs unwrapped", fix)
 	case h.Wrapped.Tail == "":
-		return h.breakdown(&failure{what: what, fix: fix, exit: exitNotFound})
+		return h.breakdown(&failure{what: what, fix: fix, exit: judge.ExitNotFound})
 	case h.Mode() == modes.Block && !outerSwallow.MatchString(h.Hook.Command):
 		return h.finding(FailShut, what+", so all that it matches is refused", fix)
 	}
@@ -87,8 +86,8 @@ func badFlag(h *hook) *failure {
 }
 
 func missingInterpreter(h *hook) *failure {
-	if h.Hook.Shell == "powershell" && !h.isInstalled("pwsh") && !h.isInstalled("powershell") {
-		return &failure{what: "PowerShell is not installed", fix: `install it, or remove "shell"`, exit: exitNotFound}
+	if h.Hook.Shell == "powershell" && !h.Env.HasProgram("pwsh") && !h.Env.HasProgram("powershell") {
+		return &failure{what: "PowerShell is not installed", fix: `install it, or remove "shell"`, exit: judge.ExitNotFound}
 	}
 	for _, program := range h.Facts().Programs {
 		if !program.Installed {

@@ -175,11 +175,11 @@ func (g *guard) whyNoneRefused(harmless []trial) (Result, string) {
 	}
 	for _, script := range entry.Facts().Scripts {
 		if script.State != hookscript.Sound && script.Essential() {
-			return Failed, "it refuses nothing, because " + g.site.short(script.Path) + " " + script.Problem
+			return Failed, "it refuses nothing, because " + g.site.env.Short(script.Path) + " " + script.Problem
 		}
 	}
 	for _, program := range entry.Facts().Needs {
-		if _, found := entry.Env.LookPath(program.Name); !found {
+		if !entry.Env.HasProgram(program.Name) {
 			return Failed, "it refuses nothing, because " + program.Name + " is not on PATH"
 		}
 	}

@@ -136,7 +136,7 @@ func brokenCopy(entry *wrapped.Entry, path, script string) (*hosts.Hook, error) 
 	} else if !found {
 		original = wrapped.Invocation{Command: path, Args: []string{}}
 		if entry.Original.Args == nil {
-			original = wrapped.Invocation{Command: shellWord(path)}
+			original = wrapped.Invocation{Command: wrapped.Quote(path)}
 		}
 	}
 	hook := *entry.Hook
@@ -202,7 +202,7 @@ func swapScript(entry *wrapped.Entry, in wrapped.Invocation, path string, runs b
 			if runs && i > 0 && !slices.Contains([]string{"[", "test"}, call.Args[0].Lit()) && call.Args[i-1].Lit() != "--script" {
 				from = call.Args[first]
 			}
-			text.WriteString(in.Command[copied:max(from.Pos().Offset(), copied)] + shellWord(path))
+			text.WriteString(in.Command[copied:max(from.Pos().Offset(), copied)] + wrapped.Quote(path))
 			copied = word.End().Offset()
 		}
 	}
@@ -223,8 +223,6 @@ func hasten(entry *wrapped.Entry, hook *hosts.Hook) {
 		hook.Command = strings.Replace(hook.Command, " -- ", " --timeout "+drillTimeout.String()+" -- ", 1)
 	}
 }
-
-func shellWord(text string) string { return wrapped.Quoting{}.Word(wrapped.Word{Value: text}) }
 
 func writeScript(path, script string) error {
 	// A guard that is forked for another goroutine while the file is open would make it busy.

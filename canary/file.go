@@ -119,7 +119,7 @@ func (f *file) load() error {
 		return fmt.Errorf(`its "version" is %v, and this failshut reads version %d`, version, fileVersion)
 	}
 	// A misspelt key must not switch a canary off, nor be lost at the next write.
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte(document.BOM))))
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte(agents.BOM))))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(f); err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 
 	"failshut/agents"
 	"failshut/internal/hookrun"
-	"failshut/internal/hookscript"
 	"failshut/internal/hosts"
 	"failshut/internal/wrapped"
 )
@@ -120,11 +119,7 @@ func (g *guard) try(ctx context.Context, call hosts.Call) (hookrun.Result, error
 
 // run runs one of the guard's hooks, or a broken copy of it.
 func (g *guard) run(ctx context.Context, hook *hosts.Hook, payload []byte) (hookrun.Result, error) {
-	facts := g.entries[0].Facts()
-	job := hookrun.Job{Hook: hook, Payload: payload, Limit: patience, Optional: hookscript.Names(facts.Optional)}
-	for _, script := range facts.Scripts {
-		job.Scripts = append(job.Scripts, script.Path)
-	}
+	job := hookrun.Job{Hook: hook, Payload: payload, Limit: patience, Facts: g.entries[0].Facts()}
 	return hookrun.Run(ctx, g.site.env, job)
 }
 

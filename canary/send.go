@@ -12,6 +12,7 @@ import (
 
 	"failshut/internal/hookrun"
 	"failshut/internal/hosts"
+	"failshut/internal/wrapped"
 	"failshut/payloadlog"
 )
 
@@ -102,7 +103,7 @@ func (x *sender) probesFor(tool string) []*delivery {
 	s := x.site
 	trials := keep(s.harmless, func(t trial) bool { return t.Tool == tool })
 	if tool == s.shellTool {
-		trials = append(s.trialsOf([]hosts.Act{{Job: hosts.RunsCommands, Target: "touch " + shellWord(x.marker)}}), trials...)
+		trials = append(s.trialsOf([]hosts.Act{{Job: hosts.RunsCommands, Target: "touch " + wrapped.Quote(x.marker)}}), trials...)
 	} else {
 		trials = append(trials, s.trialsOf([]hosts.Act{{Job: hosts.ReadsFiles, Target: projectMark + "/" + probeFiles[0]}})...)
 	}

@@ -11,7 +11,6 @@ import (
 	"failshut/agents"
 	"failshut/internal/hosts"
 	"failshut/internal/hosts/registry"
-	"failshut/internal/terminal"
 	"failshut/internal/wrapped"
 	"failshut/payloadlog"
 )
@@ -101,13 +100,11 @@ func (s *site) progress(doing string) {
 	}
 }
 
-func (s *site) short(path string) string { return terminal.ShortPath(path, s.env.Project, s.env.Home) }
-
 // explain words why the agent takes no notice of something.
 func (s *site) explain(reason *hosts.Reason) string {
 	text := reason.Detail
 	if reason.Path != "" {
-		text += " (" + strings.TrimSuffix(fmt.Sprintf("%s:%d", s.short(reason.Path), reason.Line), ":0") + ")"
+		text += " (" + strings.TrimSuffix(fmt.Sprintf("%s:%d", s.env.Short(reason.Path), reason.Line), ":0") + ")"
 	}
 	if reason.Fix != "" {
 		text += "; " + reason.Fix
@@ -119,7 +116,7 @@ func (s *site) explain(reason *hosts.Reason) string {
 func (s *site) checkFiles() []Check {
 	var checks []Check
 	for _, file := range s.config.Files {
-		check := Check{Hook: s.short(file.Path), Agent: s.agent.Name, File: file.Path, Depth: Direct}
+		check := Check{Hook: s.env.Short(file.Path), Agent: s.agent.Name, File: file.Path, Depth: Direct}
 		switch {
 		case file.Err != nil:
 			check.Result, check.Detail = Unchecked, file.Err.Error()
@@ -157,7 +154,7 @@ func assign(sites []*site, both files, options Options) []Check {
 				t := s.trialFor(c)
 				lost = append(lost, Check{
 					Hook: c.Hook, Agent: c.Agent, File: f.path, Depth: Direct, Tool: t.Tool, Call: s.summary(t.Call), Result: Failed,
-					Detail: "its guard is no longer in the settings; put it back, or take its canaries out of " + s.short(f.path),
+					Detail: "its guard is no longer in the settings; put it back, or take its canaries out of " + s.env.Short(f.path),
 				})
 			}
 		}

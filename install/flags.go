@@ -124,7 +124,7 @@ func isStale(entry *wrapped.Entry, program string) bool {
 // mayMention reports whether a word is in the hook's command, or may be in one of its scripts.
 func mayMention(entry *wrapped.Entry, word string) bool {
 	outsideComments := regexp.MustCompile(`(?m)^(?:#!.*|[^#\n]*)\b` + regexp.QuoteMeta(word) + `\b`)
-	return outsideComments.MatchString(strings.Join(append([]string{entry.Original.Command}, entry.Original.Args...), " ")) ||
+	return outsideComments.MatchString(strings.Join(entry.Original.Words(), " ")) ||
 		slices.ContainsFunc(entry.Facts().Scripts, func(script hookscript.Script) bool {
 			text, _, err := hosts.ReadFile(script.Path)
 			return err != nil || len(text) == 0 || outsideComments.Match(text)

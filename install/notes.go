@@ -41,8 +41,6 @@ func (p *Plan) note(kind NoteKind, format string, args ...any) {
 	}
 }
 
-func (p *Plan) short(path string) string { return terminal.ShortPath(path, p.env.Project, p.env.Home) }
-
 // namesByCause gathers the hooks that share a trouble, so that one note serves them all.
 type namesByCause struct {
 	causes []string
@@ -81,7 +79,7 @@ func (p *Plan) noteTroubles() {
 		entry, hook := row.Entry, row.Entry.Hook
 		if ignored := hook.File.Ignored; ignored != nil {
 			p.note(NotRunning, "%s does not load %s: %s. To mend it, %s.",
-				entry.Agent.Title, p.short(hook.File.Path), ignored.Detail, ignored.Fix)
+				entry.Agent.Title, p.env.Short(hook.File.Path), ignored.Detail, ignored.Fix)
 		}
 		if row.Action == LeftAlone {
 			continue
@@ -89,7 +87,7 @@ func (p *Plan) noteTroubles() {
 		switch {
 		case hook.Twin != nil && !row.next.Equal(next[hook.Twin]):
 			p.note(Caution, "%s now runs twice, because its equal in %s (line %d) is wrapped differently or "+
-				"not at all. Remove one of the two.", entry.Name, p.short(hook.Twin.File.Path), hook.Twin.Line)
+				"not at all. Remove one of the two.", entry.Name, p.env.Short(hook.Twin.File.Path), hook.Twin.Line)
 		case hook.Off != nil && hook.Twin == nil && hook.File.Ignored == nil:
 			off.add(hook.Off.Detail+". To mend it, "+hook.Off.Fix, entry.Name)
 		}
@@ -143,18 +141,18 @@ func (p *Plan) problem(row *Row) string {
 	}
 	for _, script := range facts.Scripts {
 		if script.State != hookscript.Sound && script.Essential() {
-			return p.short(script.Path) + " " + script.Problem
+			return p.env.Short(script.Path) + " " + script.Problem
 		}
 	}
 	for _, word := range row.command.Words("script") {
 		for _, path := range entry.Expand(word) {
 			if _, err := os.Stat(entry.Env.InProject(path)); err != nil {
-				return p.short(path) + ", which --script names, does not exist"
+				return p.env.Short(path) + ", which --script names, does not exist"
 			}
 		}
 	}
 	for _, program := range union(entry.Expand(row.command.Words("needs")...), hookscript.Names(facts.Programs)) {
-		if !isProgram(entry.Env, program) && !modes.IsCosmetic(program) {
+		if !entry.Env.HasProgram(program) && !modes.IsCosmetic(program) {
 			return program + " is not on PATH"
 		}
 	}
@@ -163,12 +161,12 @@ func (p *Plan) problem(row *Row) string {
 
 func (p *Plan) noteTrust(agent *agents.Agent, file *hosts.File, hooks int) {
 	p.note(Trust, "%s switches a hook off when its command changes, so your trust in %s is carried over in %s.",
-		agent.Title, terminal.Count(hooks, "hook"), p.short(file.Path))
+		agent.Title, terminal.Count(hooks, "hook"), p.env.Short(file.Path))
 }
 
 func (p *Plan) noteShared(file, first *hosts.File) {
 	p.note(Caution, "%s is the same file as %s, and is edited for %s. Give %s a copy of its own.",
-		p.short(file.Path), p.short(first.Path), agents.Find(first.Agent).Title, agents.Find(file.Agent).Title)
+		p.env.Short(file.Path), p.env.Short(first.Path), agents.Find(first.Agent).Title, agents.Find(file.Agent).Title)
 }
 
 // noteTeammates tells what a commit of the changed files asks of everyone else.
@@ -179,10 +177,10 @@ func (p *Plan) noteTeammates(git *git) {
 			continue
 		}
 		if row.command.RunBare {
-			p.note(Team, "git tracks %s. Teammates without failshut will run its hooks unwrapped.", p.short(path))
+			p.note(Team, "git tracks %s. Teammates without failshut will run its hooks unwrapped.", p.env.Short(path))
 		} else {
 			p.note(Team, "git tracks %s. Once you commit it, teammates and CI need failshut too, or its guards "+
-				"refuse every call. To roll out one machine at a time, wrap again with --if-missing run-bare.", p.short(path))
+				"refuse every call. To roll out one machine at a time, wrap again with --if-missing run-bare.", p.env.Short(path))
 		}
 		if shim := row.command.Shim.Value; shim != wrapped.ShimName {
 			p.note(Team, "It names the shim as %s, which other machines may lack. Put %s on PATH and wrap again with --shim %[2]s.",
@@ -213,6 +211,6 @@ func (p *Plan) noteOthers(others []*wrapped.Entry, verb string, applies func(*wr
 			whose = "it belongs to the plugin " + file.Plugin + ", and an update would replace it"
 		}
 		p.note(Skipped, "%s has %s, but %s. To %s it all the same, name the file.",
-			p.short(file.Path), terminal.Count(counts[file], "hook"), whose, verb)
+			p.env.Short(file.Path), terminal.Count(counts[file], "hook"), whose, verb)
 	}
 }

@@ -13,8 +13,8 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/tailscale/hujson"
 
+	"failshut/agents"
 	"failshut/install"
-	"failshut/internal/document"
 	"failshut/internal/hosts"
 	"failshut/internal/testbed"
 	"failshut/internal/wrapped"
@@ -28,7 +28,7 @@ var spellings = map[string]func(string) string{
 	"CRLF": func(text string) string {
 		return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
 	},
-	"BOM": func(text string) string { return document.BOM + strings.TrimPrefix(text, document.BOM) },
+	"BOM": func(text string) string { return agents.BOM + strings.TrimPrefix(text, agents.BOM) },
 	"tabs": func(text string) string {
 		return indentation.ReplaceAllStringFunc(text, func(spaces string) string { return strings.Repeat("\t", len(spaces)/2) })
 	},

@@ -145,9 +145,9 @@ func (w wrapper) chooseShim(entry *wrapped.Entry, command *wrapped.Command) (err
 	case shim != "":
 	case entry.Wrapped != nil && (command.Shim.Value == wrapped.ShimName || entry.ShimPath() != ""):
 		return nil
-	case isProgram(entry.Env, wrapped.ShimName): // the settings may give hooks another PATH than ours
+	case entry.Env.HasProgram(wrapped.ShimName): // the settings may give hooks another PATH than ours
 		shim = wrapped.ShimName
-	case isProgram(w.env, beside):
+	case w.env.HasProgram(beside):
 		shim = beside
 	case command.RunBare:
 		shim = wrapped.ShimName
@@ -156,12 +156,6 @@ func (w wrapper) chooseShim(entry *wrapped.Entry, command *wrapped.Command) (err
 	}
 	command.Shim = wrapped.Word{Value: shim}
 	return err
-}
-
-// isProgram reports whether a name or a path leads to something that can be run.
-func isProgram(env hosts.Env, name string) bool {
-	_, found := env.LookPath(name)
-	return found
 }
 
 // differences names what a second wrap changes.

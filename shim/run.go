@@ -16,8 +16,7 @@ import (
 )
 
 const (
-	maxOutputBytes = 16 << 20
-	exitKilled     = judge.ExitSignalBase + int(syscall.SIGKILL)
+	exitKilled = judge.ExitSignalBase + int(syscall.SIGKILL)
 	// lingerTime is how long output is awaited after the hook has exited. It may still be on its
 	// way through a tee, but a background job may hold the pipe for hours.
 	lingerTime = 250 * time.Millisecond
@@ -153,12 +152,12 @@ func (c *call) await(hook *process) (int, *modes.Failure) {
 }
 
 func (o *output) collect(w *watch) {
-	_, err := o.data.ReadFrom(io.LimitReader(o.pipe, maxOutputBytes+1))
+	_, err := o.data.ReadFrom(io.LimitReader(o.pipe, agents.MaxOutputBytes+1))
 	if o.open = errors.Is(err, os.ErrDeadlineExceeded); o.open {
 		// On a busy machine the deadline can pass with the answer still in the pipe.
 		o.data.Write(readWaiting(o.pipe))
 	}
-	if o.data.Len() > maxOutputBytes {
+	if o.data.Len() > agents.MaxOutputBytes {
 		w.fail(modes.Fail(modes.BadAnswer, "it wrote more than the limit of 16 MiB to %s", o.name))
 	}
 }

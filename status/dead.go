@@ -107,7 +107,7 @@ func (c *checker) notUnderstood(title string, failed []*hosts.Transcript) string
 	if len(failed) > 1 {
 		text += ", among them"
 	}
-	return fmt.Sprintf("%s: %s: %v.", text, c.short(first.Path), first.Err)
+	return fmt.Sprintf("%s: %s: %v.", text, c.env.Short(first.Path), first.Err)
 }
 
 func (c *checker) deathNote(w *watch, title string) Note {
@@ -133,7 +133,7 @@ func (c *checker) deathNote(w *watch, title string) Note {
 	if note.Cause == "" {
 		note.Cause = "The settings don't show why: a flag or variable that " + title + " was started with may turn hooks off."
 		if w.lastRun == nil {
-			note.Cause += " Or its runs are not in " + c.short(c.log.Dir) + ", because that was deleted or the agent has another state folder."
+			note.Cause += " Or its runs are not in " + c.env.Short(c.log.Dir) + ", because that was deleted or the agent has another state folder."
 		}
 		note.Fix = "Restart " + title + " in the project's root. `failshut canary --live` tries the hook through it."
 	}

@@ -144,7 +144,7 @@ func (c *checker) judgeRuns(hook *Hook) {
 func (c *checker) failureNote(hook *Hook, run payloadlog.Record) Note {
 	text := "Its last run, " + terminal.Ago(run.Time, c.Time)
 	if !c.isHere(run.Project) {
-		text += " in " + c.short(run.Project)
+		text += " in " + c.env.Short(run.Project)
 	}
 	text += ", failed (" + string(run.Failure) + "). "
 	switch {
@@ -185,7 +185,7 @@ func (c *checker) remedy(hook *Hook, run payloadlog.Record) string {
 
 func (c *checker) where(path string, line int) string {
 	if line == 0 {
-		return c.short(path)
+		return c.env.Short(path)
 	}
-	return fmt.Sprintf("%s:%d", c.short(path), line)
+	return fmt.Sprintf("%s:%d", c.env.Short(path), line)
 }

@@ -15,7 +15,6 @@ import (
 	"failshut/agents"
 	"failshut/internal/hosts"
 	"failshut/internal/hosts/registry"
-	"failshut/internal/terminal"
 	"failshut/payloadlog"
 )
 
@@ -145,7 +144,7 @@ func (c *checker) config(agent, dir string) *hosts.Config {
 
 // checkFile notes a file whose hooks can't even be listed.
 func (c *checker) checkFile(file *hosts.File) {
-	note := Note{Severity: Unchecked, Text: "The hooks in " + c.short(file.Path) + " can't be listed."}
+	note := Note{Severity: Unchecked, Text: "The hooks in " + c.env.Short(file.Path) + " can't be listed."}
 	switch {
 	case file.Err != nil:
 		note.Cause = fmt.Sprintf("%v.", file.Err)
@@ -160,10 +159,6 @@ func (c *checker) checkFile(file *hosts.File) {
 
 // Clock writes a time for the user.
 func Clock(when time.Time) string { return when.Local().Format("2006-01-02 15:04") }
-
-func (c *checker) short(path string) string {
-	return terminal.ShortPath(path, c.env.Project, c.env.Home)
-}
 
 // isInProject returns a test of whether a folder is the project or lies in it. One that is gone
 // does not, because it may have been a worktree.

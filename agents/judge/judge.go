@@ -20,6 +20,8 @@ import (
 // Exit codes as a shell gives them.
 const (
 	exitCannotRun = 126
+	// ExitNotFound is the code of a command that is not there.
+	ExitNotFound = 127
 	// ExitSignalBase plus a signal's number is the code of a process that the signal killed.
 	ExitSignalBase = 128
 	highestSignal  = 64

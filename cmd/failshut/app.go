@@ -52,9 +52,6 @@ func (a *app) warn(err error) {
 	_ = a.errOut.Flush() // nowhere is left to report it
 }
 
-// short returns a path as the user would write it.
-func (a *app) short(path string) string { return terminal.ShortPath(path, a.env.Project, a.env.Home) }
-
 func (a *app) openLog() (*payloadlog.Log, error) {
 	log, err := payloadlog.Open(a.env.Get)
 	if err == nil && log.BadLimit != nil {

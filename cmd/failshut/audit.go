@@ -70,7 +70,7 @@ func printAudit(a *app, report *audit.Report) {
 		a.out.Blank()
 		a.out.Printf(terminal.Bold, "[%d] %s  (%s)", i+1, f.ID, f.Harness)
 		a.out.Blank()
-		a.out.Item(terminal.Plain, "    file: ", fmt.Sprintf("%s:%d", a.short(f.File), f.Line))
+		a.out.Item(terminal.Plain, "    file: ", fmt.Sprintf("%s:%d", a.env.Short(f.File), f.Line))
 		if f.Versions != nil {
 			a.out.Item(terminal.Plain, "    versions: ", strings.Join(f.Versions, ", "))
 		}

@@ -164,7 +164,7 @@ func printGuardHeading(a *app, check canary.Check) {
 	a.out.Printf(terminal.Bold, "%s", cmp.Or(check.Hook, "the whole policy"))
 	a.out.Printf(terminal.Dim, "  %s", check.Agent)
 	if check.File != "" {
-		a.out.Printf(terminal.Dim, "  %s", a.short(check.File))
+		a.out.Printf(terminal.Dim, "  %s", a.env.Short(check.File))
 	}
 	a.out.Blank()
 }

@@ -41,7 +41,7 @@ func (c *canaryInitCmd) Run(a *app) error {
 
 func printKept(a *app, kept *canary.Kept, unchanged string) {
 	for _, path := range kept.Files {
-		a.out.Say(terminal.Plain, "Wrote %s.", a.short(path))
+		a.out.Say(terminal.Plain, "Wrote %s.", a.env.Short(path))
 	}
 	if len(kept.Files) == 0 {
 		a.out.Say(terminal.Plain, "%s", unchanged)

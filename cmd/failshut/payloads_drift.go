@@ -139,7 +139,7 @@ func printAccepted(a *app, results []fixtures.Acceptance) {
 	for _, result := range results {
 		subject := describeKind(result.Kind)
 		if result.Hook != "" {
-			subject += fmt.Sprintf(", for %s in %s", terminal.Safe(result.Hook), a.short(result.File))
+			subject += fmt.Sprintf(", for %s in %s", terminal.Safe(result.Hook), a.env.Short(result.File))
 		}
 		if result.Schema == "" {
 			a.out.Item(terminal.Red, "left      ", subject+": "+result.Problem+".")
@@ -147,7 +147,7 @@ func printAccepted(a *app, results []fixtures.Acceptance) {
 		}
 		changed = true
 		a.out.Item(terminal.Plain, "accepted  ", subject)
-		a.out.Item(terminal.Plain, "  schema  ", a.short(result.Schema))
+		a.out.Item(terminal.Plain, "  schema  ", a.env.Short(result.Schema))
 		if result.Warning != "" {
 			a.out.Item(terminal.Red, "  warning ", result.Warning+".")
 		}

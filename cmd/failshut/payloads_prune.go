@@ -48,10 +48,10 @@ func (c *payloadsPruneCmd) Run(a *app) error {
 			Left  int64  `json:"bytes"`
 		}{log.Dir, freed, left})
 	case c.All:
-		a.out.Say(terminal.Plain, "Erased the log in %s, which freed %s.", a.short(log.Dir), size(freed))
+		a.out.Say(terminal.Plain, "Erased the log in %s, which freed %s.", a.env.Short(log.Dir), size(freed))
 	default:
 		a.out.Say(terminal.Plain, "Freed %s. The log in %s takes %s of %s, and keeps records for %g days.",
-			size(freed), a.short(log.Dir), size(left), size(log.MaxBytes), float64(log.MaxAge)/float64(24*time.Hour))
+			size(freed), a.env.Short(log.Dir), size(left), size(log.MaxBytes), float64(log.MaxAge)/float64(24*time.Hour))
 	}
 	return nil
 }

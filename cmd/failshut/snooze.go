@@ -61,7 +61,7 @@ func (c *snoozeCmd) Run(a *app) error {
 	}
 	table := terminal.Table{Indent: "  "}
 	for _, hook := range hooks {
-		table.Rows = append(table.Rows, terminal.Cells(hook.Name, fmt.Sprintf("%s:%d", a.short(hook.File.Path), hook.Line)))
+		table.Rows = append(table.Rows, terminal.Cells(hook.Name, fmt.Sprintf("%s:%d", a.env.Short(hook.File.Path), hook.Line)))
 	}
 	a.out.Table(table)
 	a.out.Say(terminal.Plain, "Restart any agent that is running: most keep the hooks that they started with.")

@@ -65,7 +65,7 @@ func (s statusScreen) print() {
 	if len(s.Hooks) == 0 && len(s.Notes) == 0 {
 		s.out.Say(terminal.Plain, "No hooks are configured. Looked in:")
 		for _, path := range s.Looked {
-			s.out.Item(terminal.Plain, "  ", s.short(path))
+			s.out.Item(terminal.Plain, "  ", s.env.Short(path))
 		}
 	}
 	s.printTables()
@@ -128,7 +128,7 @@ func (s statusScreen) headline(note hookNote) string {
 		label = string(first.State)
 	}
 	if len(note.hooks) == 1 {
-		return fmt.Sprintf("%s: %s (%s, %s:%d)", label, first.Name, agents.Find(first.Agent).Title, s.short(first.File.Path), first.Line)
+		return fmt.Sprintf("%s: %s (%s, %s:%d)", label, first.Name, agents.Find(first.Agent).Title, s.env.Short(first.File.Path), first.Line)
 	}
 	var names []string
 	for _, hook := range note.hooks {
@@ -151,7 +151,7 @@ func (s statusScreen) printTables() {
 		if file.Scope == hosts.Plugin || file.Scope == hosts.Managed {
 			title += ", " + strings.TrimSpace(string(file.Scope)+" "+file.Plugin)
 		}
-		s.out.Say(terminal.Bold, "%s: %s", title, s.short(file.Path))
+		s.out.Say(terminal.Bold, "%s: %s", title, s.env.Short(file.Path))
 		table := terminal.Table{Header: []string{"HOOK", "MODE", "STATE", "LAST RUN", "LAST REFUSAL", "RUNS", "REFUSED", "FAILED"}}
 		for i, hook := range byFile[file] {
 			if i == 0 || trigger(hook) != trigger(byFile[file][i-1]) {

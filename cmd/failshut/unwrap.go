@@ -6,6 +6,7 @@ import (
 
 	"failshut/install"
 	"failshut/internal/terminal"
+	"failshut/internal/wrapped"
 )
 
 type unwrapCmd struct {
@@ -44,7 +45,7 @@ func (c *unwrapCmd) print(a *app, plan *install.Plan, stillWrapped []string) {
 		if row.Action == install.LeftAlone {
 			return []terminal.Cell{{Text: "left alone: " + row.Why, Style: terminal.Yellow}}
 		}
-		words := append([]string{row.Entry.Original.Command}, row.Entry.Original.Args...)
+		words := row.Entry.Original.Words()
 		return terminal.Cells(terminal.Truncate(strings.Join(words, " "), terminal.MaxWidth/2))
 	})
 	switch hooks := terminal.Count(plan.Count(install.Unwrapped), "hook"); {
@@ -59,7 +60,7 @@ func (c *unwrapCmd) print(a *app, plan *install.Plan, stillWrapped []string) {
 		a.out.Blank()
 		a.out.Say(terminal.Yellow, "Other projects are still wrapped. Before you uninstall failshut, run:")
 		for _, project := range stillWrapped {
-			a.out.Printf(terminal.Plain, "  failshut unwrap --project %s", shellWord(project))
+			a.out.Printf(terminal.Plain, "  failshut unwrap --project %s", wrapped.Quote(project))
 			a.out.Blank()
 		}
 	}

@@ -81,7 +81,7 @@ func (c *wrapCmd) printSummary(a *app, plan *install.Plan) {
 	default:
 		a.out.Say(terminal.Bold, "%s Restart any agent that is running.", summary)
 		if log, err := a.openLog(); err == nil && !log.NoPayloads {
-			a.out.Say(terminal.Plain, "Payloads, which can hold secrets, will be kept in %s, for you alone to read.", a.short(log.Dir))
+			a.out.Say(terminal.Plain, "Payloads, which can hold secrets, will be kept in %s, for you alone to read.", a.env.Short(log.Dir))
 		}
 		a.out.Say(terminal.Plain, "To change a mode: failshut wrap%s --hook NAME --mode MODE", c.fileArguments())
 		a.out.Say(terminal.Plain, "To undo:          failshut unwrap%s", c.fileArguments())

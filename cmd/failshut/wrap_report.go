@@ -41,13 +41,11 @@ func (f *editFlags) carryOut(plan *install.Plan, err error) error {
 	return nil
 }
 
-func shellWord(text string) string { return wrapped.Quoting{}.Word(wrapped.Word{Value: text}) }
-
 // fileArguments repeats the named files, for a command that the user may copy.
 func (f *editFlags) fileArguments() string {
 	var text strings.Builder
 	for _, file := range f.Files {
-		text.WriteString(" " + shellWord(file))
+		text.WriteString(" " + wrapped.Quote(file))
 	}
 	return text.String()
 }
@@ -67,7 +65,7 @@ func (f *editFlags) printPlan(a *app, plan *install.Plan, header []string, cells
 		const eventWidth = 28
 		table.Rows = append(table.Rows, append(terminal.Cells(row.Entry.Name, terminal.Truncate(event, eventWidth)), cells(row)...))
 		if i+1 == len(plan.Rows) || plan.Rows[i+1].Entry.Hook.File != hook.File {
-			a.out.Say(terminal.Bold, "%s (%s)", a.short(hook.File.Path), row.Entry.Agent.Title)
+			a.out.Say(terminal.Bold, "%s (%s)", a.env.Short(hook.File.Path), row.Entry.Agent.Title)
 			a.out.Table(table)
 			a.out.Blank()
 			table.Rows = nil
@@ -87,7 +85,7 @@ func (f *editFlags) printPlan(a *app, plan *install.Plan, header []string, cells
 }
 
 func diff(a *app, change *install.Change) string {
-	name := a.short(change.Path)
+	name := a.env.Short(change.Path)
 	return udiff.Unified(name, name, string(change.Old), string(change.New))
 }
 
@@ -105,7 +103,7 @@ func printDiff(a *app, plan *install.Plan) {
 func printNothing(a *app, headline string, plan *install.Plan) {
 	a.out.Say(terminal.Bold, "%s Looked in:", headline)
 	for _, path := range plan.Looked {
-		a.out.Item(terminal.Plain, "  ", a.short(path))
+		a.out.Item(terminal.Plain, "  ", a.env.Short(path))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"failshut/agents"
 	"failshut/internal/document"
 )
 
@@ -35,10 +36,10 @@ func TestBracketsInsideStringsAreNotNesting(t *testing.T) {
 
 func TestEachFormatGivesTheSameTree(t *testing.T) {
 	for text, format := range map[string]document.Format{
-		document.BOM + "{\"a\": {\"b\": [{}, \n\n{\"c\": \"old\", \"c\": \"x\", \"n\": 10}]}}": document.JSON,
-		"{\"a\": {\"b\": [{}, // one\n\n{\"c\": \"x\", \"n\": 1e1,}]}} // end":                 document.JSONC,
-		document.BOM + "[[a.b]]\n[[a.b]]\nc = 'x'\nn = 1_0\n":                                  document.TOML,
-		"a.b = [{},\n\n{c = \"\"\"x\"\"\", n = 0xA}]":                                          document.TOML,
+		agents.BOM + "{\"a\": {\"b\": [{}, \n\n{\"c\": \"old\", \"c\": \"x\", \"n\": 10}]}}": document.JSON,
+		"{\"a\": {\"b\": [{}, // one\n\n{\"c\": \"x\", \"n\": 1e1,}]}} // end":               document.JSONC,
+		agents.BOM + "[[a.b]]\n[[a.b]]\nc = 'x'\nn = 1_0\n":                                  document.TOML,
+		"a.b = [{},\n\n{c = \"\"\"x\"\"\", n = 0xA}]":                                        document.TOML,
 	} {
 		root, err := document.Parse([]byte(text), format)
 		if err != nil {

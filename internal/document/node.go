@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+
+	"failshut/agents"
 )
 
 // Format is the syntax of a file.
@@ -56,14 +58,11 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
 
-// BOM is the mark that some editors put at the start of a file.
-const BOM = "\xef\xbb\xbf"
-
 // Parse reads data, which may begin with a BOM. Any error is a *SyntaxError. When JSON is at fault
 // only for a comment or a trailing comma, the tree is returned beside the error.
 func Parse(data []byte, format Format) (*Node, error) {
-	if bytes.HasPrefix(data, []byte(BOM)) {
-		data = slices.Concat([]byte("   "), data[len(BOM):]) // spaces keep the offsets true
+	if bytes.HasPrefix(data, []byte(agents.BOM)) {
+		data = slices.Concat([]byte("   "), data[len(agents.BOM):]) // spaces keep the offsets true
 	}
 	if format == TOML {
 		return parseTOML(data)

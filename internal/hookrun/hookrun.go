@@ -15,6 +15,7 @@ import (
 
 	"failshut/agents"
 	"failshut/agents/judge"
+	"failshut/internal/hookscript"
 	"failshut/internal/hosts"
 	"failshut/internal/hosts/registry"
 	"failshut/modes"
@@ -27,8 +28,8 @@ type Job struct {
 	Hook    *hosts.Hook
 	Payload []byte
 	Limit   time.Duration // if set, the hook is stopped after this even though its agent would wait
-	// Scripts and Optional, from the hook's analysis, help to judge a hook that is not wrapped.
-	Scripts, Optional []string
+	// Facts, if set, helps to judge a hook that is not wrapped.
+	Facts *hookscript.Facts
 }
 
 // Result is what came of a run.
@@ -80,10 +81,14 @@ func Run(ctx context.Context, env hosts.Env, job Job) (Result, error) {
 		result.Verdict = VerdictOf(records[0])
 		return result, nil
 	}
-	result.Verdict = judge.Run(judge.Ran{
-		Agent: agent, Event: event, Payload: job.Payload, Answer: answer, Failure: failure,
-		Command: p.argv, Scripts: job.Scripts, Optional: job.Optional,
-	})
+	ran := judge.Ran{Agent: agent, Event: event, Payload: job.Payload, Answer: answer, Failure: failure, Command: p.argv}
+	if job.Facts != nil {
+		ran.Optional = hookscript.Names(job.Facts.Optional)
+		for _, script := range job.Facts.Scripts {
+			ran.Scripts = append(ran.Scripts, script.Path)
+		}
+	}
+	result.Verdict = judge.Run(ran)
 	return result, err
 }
 
@@ -129,16 +134,9 @@ func commandLine(agent *agents.Agent, hook *hosts.Hook, env hosts.Env) []string 
 	if hook.Args == nil {
 		return agent.ShellCommand(hook.Command, env.Lookup)
 	}
-	var pairs []string
-	for _, name := range hook.Pasted {
-		if value, set := env.Lookup(name); set {
-			pairs = append(pairs, "${"+name+"}", value)
-		}
-	}
-	replacer := strings.NewReplacer(pairs...)
 	argv := append([]string{hook.Command}, hook.Args...)
 	for i, word := range argv {
-		argv[i] = replacer.Replace(word)
+		argv[i] = hook.Paste(word, env)
 	}
 	return argv
 }

@@ -11,17 +11,16 @@ import (
 	"time"
 
 	"failshut/agents"
+	"failshut/agents/judge"
 	"failshut/internal/hosts"
 	"failshut/modes"
 )
 
 const (
-	maxOutputBytes = 16 << 20
 	// lingerTime is how long an agent that doesn't await a hook's children reads on after its exit.
 	lingerTime = 250 * time.Millisecond
 	// stopGrace lets a shim end its hook, which is in a process group of its own.
-	stopGrace    = 500 * time.Millisecond
-	exitNotFound = 127
+	stopGrace = 500 * time.Millisecond
 )
 
 // process is a hook's command, ready to start.
@@ -55,14 +54,14 @@ func (p process) run(parent context.Context) (agents.Answer, *modes.Failure, err
 		path, found = p.env.LookPath(path)
 	}
 	if !found {
-		return agents.Answer{Exit: exitNotFound}, modes.Fail(modes.HookMissing, "%s is not on PATH", p.argv[0]), nil
+		return agents.Answer{Exit: judge.ExitNotFound}, modes.Fail(modes.HookMissing, "%s is not on PATH", p.argv[0]), nil
 	}
 	cmd := exec.Command(path, p.argv[1:]...)
 	cmd.Dir, cmd.Env = p.env.Start(), p.env.Vars
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
 	hosts.Detach(cmd)
 	if err := cmd.Start(); err != nil {
-		return agents.Answer{Exit: exitNotFound}, modes.Fail(modes.HookMissing, "it can't be started: %v", err), nil
+		return agents.Answer{Exit: judge.ExitNotFound}, modes.Fail(modes.HookMissing, "it can't be started: %v", err), nil
 	}
 	for _, file := range theirs {
 		file.Close()
@@ -103,6 +102,6 @@ func (p process) run(parent context.Context) (agents.Answer, *modes.Failure, err
 
 // collect keeps the start of a stream and drains the rest, so that the hook is not held up.
 func collect(kept *bytes.Buffer, stream io.Reader) {
-	_, _ = kept.ReadFrom(io.LimitReader(stream, maxOutputBytes))
+	_, _ = kept.ReadFrom(io.LimitReader(stream, agents.MaxOutputBytes))
 	_, _ = io.Copy(io.Discard, stream)
 }

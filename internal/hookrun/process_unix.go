@@ -5,6 +5,8 @@ package hookrun
 import (
 	"os"
 	"syscall"
+
+	"failshut/agents/judge"
 )
 
 // connect returns the two ends of a pipe or of a socket pair.
@@ -31,7 +33,7 @@ func blocking(end *os.File) { _ = syscall.SetNonblock(int(end.Fd()), false) }
 // exitCode gives a death by signal as a shell does.
 func exitCode(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal())
+		return judge.ExitSignalBase + int(status.Signal())
 	}
 	return state.ExitCode()
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"failshut/internal/terminal"
 )
 
 // Env is the place that a command works on. Nothing below cmd reads the process's own
@@ -65,3 +67,12 @@ func (e Env) LookPath(name string) (string, bool) {
 	}
 	return "", false
 }
+
+// HasProgram reports whether LookPath finds a program.
+func (e Env) HasProgram(name string) bool {
+	_, found := e.LookPath(name)
+	return found
+}
+
+// Short returns a path as the user would write it.
+func (e Env) Short(path string) string { return terminal.ShortPath(path, e.Project, e.Home) }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"failshut/agents"
 	"failshut/internal/document"
 )
 
@@ -90,7 +91,7 @@ func (f *File) Ignore(cause Cause, line int, detail, fix string) {
 
 // RejectBOM is for an agent whose JSON parser stumbles on a byte order mark.
 func (f *File) RejectBOM() {
-	if bytes.HasPrefix(f.Data, []byte(document.BOM)) {
+	if bytes.HasPrefix(f.Data, []byte(agents.BOM)) {
 		f.Ignore(Unparsable, 1, "it begins with a byte order mark", "save it as UTF-8 without one")
 	}
 }

@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"strings"
 	"time"
 
 	"failshut/internal/document"
@@ -66,6 +67,17 @@ const (
 
 // IsCommand reports whether the hook runs a program, and so can be wrapped.
 func (h *Hook) IsCommand() bool { return h.Type == "command" && h.Command != "" }
+
+// Paste returns a word of the args form as the agent hands it over, with the Pasted variables in it.
+func (h *Hook) Paste(word string, env Env) string {
+	var pairs []string
+	for _, name := range h.Pasted {
+		if value, set := env.Lookup(name); set {
+			pairs = append(pairs, "${"+name+"}", value)
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(word)
+}
 
 // Matches reports whether the matcher covers a tool, or whatever else the event matches on.
 func (h *Hook) Matches(tool string) bool { return h.Matcher.Matches(tool) }

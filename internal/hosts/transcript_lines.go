@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"failshut/agents"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -45,7 +47,7 @@ func (t *Transcript) eachLine(start, end int64, readSize int, visit func(line []
 		lines.Scan()
 	}
 	for lines.Scan() {
-		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte(agents.BOM)))
 		if len(line) > 0 && !visit(line) {
 			return nil
 		}

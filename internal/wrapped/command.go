@@ -15,6 +15,9 @@ type Invocation struct {
 	Args    []string // not nil, though perhaps empty, in the form that uses no shell
 }
 
+// Words returns the command, and then its arguments.
+func (i Invocation) Words() []string { return append([]string{i.Command}, i.Args...) }
+
 // Equal reports whether two invocations are the same, form included.
 func (i Invocation) Equal(other Invocation) bool {
 	return i.Command == other.Command && (i.Args == nil) == (other.Args == nil) && slices.Equal(i.Args, other.Args)

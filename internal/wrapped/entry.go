@@ -77,7 +77,7 @@ func describe(env hosts.Env, hook *hosts.Hook, reader *hookscript.Reader) *Entry
 
 func (i Invocation) forReading() hookscript.Command {
 	if i.Args != nil {
-		return hookscript.Command{Argv: append([]string{i.Command}, i.Args...)}
+		return hookscript.Command{Argv: i.Words()}
 	}
 	return hookscript.Command{Text: i.Command}
 }
@@ -124,7 +124,7 @@ func (e *Entry) Expand(words ...Word) []string {
 	var expanded []string
 	for _, word := range words {
 		if word.Source == "" {
-			expanded = append(expanded, e.paste(word.Value))
+			expanded = append(expanded, e.Hook.Paste(word.Value, e.Env))
 			continue
 		}
 		for parsed, err := range syntax.NewParser().WordsSeq(strings.NewReader(e.Agent.Substitute(word.Source, e.Env.Lookup))) {
@@ -138,11 +138,8 @@ func (e *Entry) Expand(words ...Word) []string {
 	return expanded
 }
 
-func (e *Entry) paste(arg string) string {
-	for _, name := range e.Hook.Pasted {
-		if value, set := e.Env.Lookup(name); set {
-			arg = strings.ReplaceAll(arg, "${"+name+"}", value)
-		}
-	}
-	return arg
+// ShimPath returns the shim that a wrapped hook starts, or "" if it is not installed here.
+func (e *Entry) ShimPath() string {
+	path, _ := e.Env.LookPath(strings.Join(e.Expand(e.Wrapped.Shim), " "))
+	return path
 }

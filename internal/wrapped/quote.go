@@ -62,3 +62,6 @@ func ShellWord(source string) Word {
 	}
 	return Word{Value: value.String(), Source: source}
 }
+
+// Quote returns text as one word for a shell.
+func Quote(text string) string { return Quoting{}.Word(Word{Value: text}) }

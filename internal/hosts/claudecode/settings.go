@@ -75,7 +75,7 @@ func (Host) LoadFile(env hosts.Env, path string) *hosts.File {
 
 func open(path string, scope hosts.Scope) *hosts.File {
 	file := hosts.Open(agents.ClaudeCode.Name, path, scope, document.JSON)
-	if file != nil && len(bytes.TrimSpace(bytes.TrimPrefix(file.Data, []byte(document.BOM)))) == 0 {
+	if file != nil && len(bytes.TrimSpace(bytes.TrimPrefix(file.Data, []byte(agents.BOM)))) == 0 {
 		file.Syntax, file.Ignored = nil, nil // an empty file holds no settings, and is no error
 	}
 	return file

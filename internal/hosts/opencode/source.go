@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"failshut/agents"
 	"failshut/internal/document"
 	"failshut/internal/hosts"
 )
@@ -47,7 +48,7 @@ func openLayer(p place, path, agent string) *layer {
 func readConfig(p place, file *hosts.File, dir string) *layer {
 	l := &layer{file: file, dir: dir}
 	text := l.substitute(p)
-	if len(bytes.TrimSpace(bytes.TrimPrefix(text, []byte(document.BOM)))) == 0 {
+	if len(bytes.TrimSpace(bytes.TrimPrefix(text, []byte(agents.BOM)))) == 0 {
 		return l
 	}
 	root, err := document.Parse(text, document.JSONC)
@@ -143,7 +144,7 @@ func relative(dir, path string) (way string, inside bool) {
 
 func readAgentFile(file *hosts.File, name string) *layer {
 	l := &layer{file: file, dir: filepath.Dir(file.Path)}
-	text := strings.ReplaceAll(strings.TrimPrefix(string(file.Data), document.BOM), "\r\n", "\n")
+	text := strings.ReplaceAll(strings.TrimPrefix(string(file.Data), agents.BOM), "\r\n", "\n")
 	trimmed := strings.TrimLeft(text, "\n ")
 	var front string
 	if parts := frontMatter.FindStringSubmatch(trimmed); parts != nil {
